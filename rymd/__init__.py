@@ -1,0 +1,1 @@
+"""Rymd: a bot ladder for a card game of spaceships and dangers."""

@@ -1,0 +1,48 @@
+"""Standard Webhooks signatures on move requests."""
+
+import base64
+import binascii
+import hmac
+import secrets
+import time
+
+from rymd.errors import RymdError
+
+PREFIX = "whsec_"
+_KEY_BYTES = range(16, 65)
+
+
+class BadSecret(RymdError, ValueError):
+    """A signing secret is not in the Standard Webhooks form."""
+
+
+def new_secret() -> str:
+    return PREFIX + base64.b64encode(secrets.token_bytes(32)).decode()
+
+
+def key_of(secret: str) -> bytes:
+    encoded = secret.removeprefix(PREFIX)
+    try:
+        key = base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
+    except (binascii.Error, ValueError):
+        key = b""
+    if not secret.startswith(PREFIX) or len(key) not in _KEY_BYTES:
+        raise BadSecret(f"A secret is {PREFIX} followed by 16 to 64 bytes in base64.")
+    return key
+
+
+class Signer:
+    """Signs as `standardwebhooks` does, but on bytes and with the key prepared once."""
+
+    def __init__(self, secret: str) -> None:
+        self._keyed = hmac.new(key_of(secret), digestmod="sha256")
+
+    def headers(self, message_id: str, body: bytes) -> dict[str, str]:
+        timestamp = str(int(time.time()))
+        mac = self._keyed.copy()
+        mac.update(f"{message_id}.{timestamp}.".encode() + body)
+        return {
+            "webhook-id": message_id,
+            "webhook-timestamp": timestamp,
+            "webhook-signature": "v1," + base64.b64encode(mac.digest()).decode(),
+        }

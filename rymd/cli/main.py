@@ -1,0 +1,59 @@
+"""The `rymd` command. Each subcommand is imported only when it is used, to start quickly."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from rymd.errors import RymdError
+
+COMMANDS = {
+    "Run a ladder": {
+        "serve": "rymd.cli.serve",
+        "migrate": "rymd.cli.parts",
+        "api": "rymd.cli.parts",
+        "worker": "rymd.cli.parts",
+        "beat": "rymd.cli.parts",
+        "audit": "rymd.cli.upkeep",
+        "backup": "rymd.cli.upkeep",
+    },
+    "Write a bot": {},
+    "Use a ladder": {},
+}
+_MODULES = {name: module for section in COMMANDS.values() for name, module in section.items()}
+
+
+class WrongUsage(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        command: click.Command = getattr(import_module(_MODULES[cmd_name]), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, section in COMMANDS.items():
+            commands = {name: self.get_command(ctx, name) for name in section}
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(name, c.get_short_help_str(66)) for name, c in commands.items() if c]
+                )
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except RymdError as error:
+            failure = WrongUsage if isinstance(error, ValueError) else click.ClickException
+            raise failure(str(error)) from None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="rymd", prog_name="rymd")
+def main() -> None:
+    """A bot ladder for a card game of spaceships and dangers."""

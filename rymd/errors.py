@@ -1,0 +1,21 @@
+"""The errors that a user can cause, and so should read without a traceback."""
+
+
+class RymdError(Exception):
+    """A mistake in what Rymd was given. The message names the cause."""
+
+
+class CardSetError(RymdError, ValueError):
+    """A card set cannot be used."""
+
+
+class IllegalMove(RymdError, ValueError):
+    """A move is not one of the legal ones."""
+
+
+class ReplayError(RymdError, ValueError):
+    """A replay is malformed, or does not follow from its seed and moves."""
+
+
+class UnreadableFile(RymdError, ValueError):
+    """A file is missing, cut off or not JSON."""

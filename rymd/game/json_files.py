@@ -1,0 +1,105 @@
+"""JSON and JSON Lines as people save them: any BOM, line end or indent, gzipped or not."""
+
+import codecs
+import gzip
+import io
+import json
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import islice
+from pathlib import Path
+from typing import Any, TextIO
+
+from rymd.errors import UnreadableFile
+
+_CHUNK = 1 << 16
+_LARGEST_DOCUMENT = 1 << 22
+# Joined files keep their byte-order marks, and old DOS tools end a file with Ctrl-Z.
+_BETWEEN_DOCUMENTS = " \t\r\n\ufeff\x1a"
+_OTHER_FORMATS = {b"PK\x03\x04": "zip", b"BZh": "bzip2", b"\xfd7zX": "xz", b"(\xb5/\xfd": "zstd"}
+
+
+def read_documents(path: str | os.PathLike[str]) -> Iterator[Any]:
+    """Each JSON value in a file (`-` is standard input), in constant memory."""
+    name = os.fspath(path)
+    try:
+        with ExitStack() as stack:
+            raw = sys.stdin.buffer if name == "-" else stack.enter_context(Path(name).open("rb"))
+            yield from _values(_as_text(raw))
+    except UnreadableFile as error:
+        raise UnreadableFile(f"{name}: {error}") from None
+    except EOFError:
+        raise UnreadableFile(f"{name}: the gzip data is cut off") from None
+    except (gzip.BadGzipFile, zlib.error) as error:
+        raise UnreadableFile(f"{name}: the gzip data is damaged ({error})") from None
+    except UnicodeError:
+        raise UnreadableFile(f"{name}: not UTF-8 or UTF-16 text; save it as UTF-8") from None
+    except OSError as error:
+        raise UnreadableFile(f"{name}: {error.strerror or error}") from None
+
+
+def read_document(path: str | os.PathLike[str]) -> Any:
+    """The one JSON value in a file."""
+    first, *more = islice(read_documents(path), 2)
+    if more:
+        raise UnreadableFile(f"{os.fspath(path)}: holds more than one JSON value")
+    return first
+
+
+def _as_text(raw: Any) -> TextIO:
+    stream = raw if hasattr(raw, "peek") else io.BufferedReader(raw)
+    if stream.peek(2)[:2] == b"\x1f\x8b":
+        stream = gzip.GzipFile(fileobj=stream)
+    start = stream.peek(4)[:4]
+    for magic, name in _OTHER_FORMATS.items():
+        if start.startswith(magic):
+            raise UnreadableFile(f"is a {name} archive; unpack it first")
+    return codecs.getreader(json.detect_encoding(start))(stream)  # type: ignore[return-value]
+
+
+def _values(text: TextIO) -> Iterator[Any]:
+    decoder = json.JSONDecoder(object_pairs_hook=_unique_keys)
+    pending, line, found, ended = "", 1, False, False
+    while True:
+        rest = pending.lstrip(_BETWEEN_DOCUMENTS)
+        line += pending.count("\n", 0, len(pending) - len(rest))
+        pending = rest
+        if ended and not pending:
+            break
+        try:
+            value, end = decoder.raw_decode(pending)
+        except json.JSONDecodeError as error:
+            if ended or len(pending) > _LARGEST_DOCUMENT:
+                raise UnreadableFile(_why_not_json(error, line, ended)) from None
+            more = text.read(max(_CHUNK, len(pending)))
+            pending, ended = pending + more, not more
+        except RecursionError:
+            raise UnreadableFile(f"line {line}: the JSON is nested too deeply") from None
+        except ValueError as error:
+            raise UnreadableFile(f"line {line}: {error}") from None
+        else:
+            found = True
+            yield value
+            line += pending.count("\n", 0, end)
+            pending = pending[end:]
+    if not found:
+        raise UnreadableFile("the file is empty")
+
+
+def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    values = dict(pairs)
+    if len(values) < len(pairs):
+        keys = [key for key, _ in pairs]
+        twice = next(key for index, key in enumerate(keys) if key in keys[:index])
+        raise ValueError(f"the key {twice[:40]!a} is given twice")
+    return values
+
+
+def _why_not_json(error: json.JSONDecodeError, first_line: int, ended: bool) -> str:
+    where = f"line {first_line + error.lineno - 1}, column {error.colno}"
+    if error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated"):
+        return f"cut off at {where}" if ended else "holds a JSON value of over 4 MB"
+    return f"not JSON at {where}: {error.msg}"

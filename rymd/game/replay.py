@@ -1,0 +1,198 @@
+"""The replay format: writing one, and proving one by playing it again."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from marshmallow import INCLUDE, Schema, ValidationError, fields, validate
+
+from rymd.errors import CardSetError, IllegalMove, ReplayError
+from rymd.game.card_files import parse_cards
+from rymd.game.cards import MAX_SEATS, MIN_SEATS, STEPS
+from rymd.game.json_files import read_documents
+from rymd.game.scoring import places
+from rymd.game.state import Game
+from rymd.text import field_errors, printable
+
+FORMAT = "rymd-replay"
+VERSION = 1
+FAULT_KINDS = ("timeout", "unreachable", "bad_status", "bad_reply", "illegal")
+FAULTS_TO_FORFEIT = 3
+
+Replay = dict[str, Any]
+
+
+def results(game: Game, forfeit_steps: Mapping[int, int]) -> list[dict[str, Any]]:
+    """The `result` of a replay. `forfeit_steps` says, by seat, where a forfeit began."""
+    breakdowns = game.breakdowns()
+    scores = [sum(breakdown.values()) for breakdown in breakdowns]
+    return [
+        {
+            "score": scores[seat],
+            "place": place,
+            "forfeit": seat in forfeit_steps,
+            **({"forfeit_step": forfeit_steps[seat]} if seat in forfeit_steps else {}),
+            "breakdown": breakdowns[seat],
+        }
+        for seat, place in enumerate(places(scores, forfeit_steps))
+    ]
+
+
+def record_of(
+    game: Game, seed: str, faults: Sequence[Mapping[str, Any]], forfeit_steps: Mapping[int, int]
+) -> dict[str, Any]:
+    """The part of a replay that the play itself decides."""
+    return {
+        "seed": seed,
+        "steps": [past.moves() for past in game.past],
+        "faults": [{key: fault[key] for key in ("step", "seat", "kind")} for fault in faults],
+        "result": results(game, forfeit_steps),
+    }
+
+
+def assemble_replay(
+    record: Mapping[str, Any],
+    cards: Mapping[str, Any],
+    seats: Sequence[Mapping[str, Any]],
+    *,
+    match: str | None = None,
+    kind: str | None = None,
+    rated: bool | None = None,
+    finished_at: str | None = None,
+) -> Replay:
+    """A whole replay. What only a ladder knows stays null in a local game."""
+    return {
+        "format": FORMAT,
+        "version": VERSION,
+        "match": match,
+        "kind": kind,
+        "rated": rated,
+        "finished_at": finished_at,
+        "seed": record["seed"],
+        "cards": cards,
+        "seats": [{"bot": None, "version": None, "elo_before": None, **seat} for seat in seats],
+        "steps": record["steps"],
+        "faults": record["faults"],
+        "result": record["result"],
+    }
+
+
+def read_replays(path: str | os.PathLike[str]) -> Iterator[Replay]:
+    """Each replay in a file of one, a JSON array of them or JSON Lines. Not yet verified."""
+    for document in read_documents(path):
+        yield from document if isinstance(document, list) and document else [document]
+
+
+def verify_replay(replay: Any) -> Game:
+    """Plays a replay again and returns the finished game, or raises `ReplayError`."""
+    *_, game = positions(replay)
+    return game
+
+
+def positions(replay: Any) -> Iterator[Game]:
+    """One game, yielded before each of the 21 steps and once at the end, checked as it goes."""
+    _check_shape(replay)
+    try:
+        game = Game(len(replay["seats"]), replay["seed"], parse_cards(replay["cards"]))
+    except CardSetError as error:
+        raise ReplayError(f"cards: {error}") from None
+    except UnicodeError:
+        raise ReplayError("seed: not valid Unicode text") from None
+    forfeit_steps = _forfeit_steps(replay)
+    defaults = default_moves(replay)
+    for step, moves in enumerate(replay["steps"]):
+        yield game
+        if not isinstance(moves, list) or len(moves) != game.seats:
+            raise ReplayError(f"step {step} must list {game.seats} moves, one a seat")
+        for seat, move in enumerate(moves):
+            try:
+                game.check(seat, move)
+            except IllegalMove as error:
+                raise ReplayError(f"step {step}, seat {seat}: {error}") from None
+            if (step, seat) in defaults and not game.default_move(seat).items() <= move.items():
+                raise ReplayError(f"step {step}, seat {seat}: a fault plays the default move")
+        game.play(moves)
+    for seat, played in enumerate(results(game, forfeit_steps)):
+        for key, value in played.items():
+            if (stated := replay["result"][seat].get(key)) != value:
+                raise ReplayError(
+                    f"result[{seat}].{key} is {printable(stated)}, but the moves give {value}"
+                )
+    yield game
+
+
+def default_moves(replay: Replay) -> set[tuple[int, int]]:
+    """The (step, seat) of each move that the referee made in a bot's place."""
+    return {(fault["step"], fault["seat"]) for fault in replay["faults"]} | {
+        (step, seat)
+        for seat, first in _forfeit_steps(replay).items()
+        for step in range(first, STEPS)
+    }
+
+
+def _forfeit_steps(replay: Replay) -> dict[int, int]:
+    """Forfeits as the faults imply them. Only a no-show forfeits without any, from step 0."""
+    found = {}
+    for seat, result in enumerate(replay["result"]):
+        steps = sorted(fault["step"] for fault in replay["faults"] if fault["seat"] == seat)
+        if len(steps) > FAULTS_TO_FORFEIT or len(set(steps)) < len(steps):
+            raise ReplayError(f"faults: seat {seat} has more than it could have made")
+        if len(steps) == FAULTS_TO_FORFEIT:
+            found[seat] = steps[-1]
+        elif not steps and result.get("forfeit_step") == 0:
+            found[seat] = 0
+    return found
+
+
+class _Open(Schema):
+    class Meta:
+        unknown = INCLUDE
+
+
+class _Seat(_Open):
+    bot = fields.String(required=True, allow_none=True)
+    version = fields.Integer(strict=True, allow_none=True)
+    elo_before = fields.Float(allow_none=True)
+
+
+class _Fault(_Open):
+    step = fields.Integer(required=True, strict=True, validate=validate.Range(0, STEPS - 1))
+    seat = fields.Integer(required=True, strict=True, validate=validate.Range(0, MAX_SEATS - 1))
+    kind = fields.String(required=True, validate=validate.OneOf(FAULT_KINDS))
+
+
+class _Replay(_Open):
+    match = fields.String(allow_none=True)
+    kind = fields.String(allow_none=True)
+    rated = fields.Boolean(allow_none=True, truthy={True}, falsy={False})
+    finished_at = fields.String(allow_none=True)
+    seed = fields.String(required=True)
+    cards = fields.Dict(required=True)
+    seats = fields.List(
+        fields.Nested(_Seat), required=True, validate=validate.Length(MIN_SEATS, MAX_SEATS)
+    )
+    steps = fields.List(fields.Raw(), required=True, validate=validate.Length(equal=STEPS))
+    faults = fields.List(fields.Nested(_Fault), required=True)
+    result = fields.List(fields.Dict(), required=True)
+
+
+_SHAPE = _Replay()
+
+
+def _check_shape(replay: Any) -> None:
+    if not isinstance(replay, dict) or replay.get("format") != FORMAT:
+        if isinstance(replay, dict) and "detail" in replay and "status" in replay:
+            raise ReplayError(f"not a replay but a server's error: {printable(replay['detail'])}")
+        raise ReplayError(f'not a replay: it has no "format": "{FORMAT}"')
+    if replay.get("version") != VERSION:
+        version = printable(replay.get("version"), 20)
+        raise ReplayError(f"version: this Rymd reads version {VERSION}, not {version}")
+    try:
+        _SHAPE.load(replay)
+    except ValidationError as error:
+        raise ReplayError(" ".join(list(field_errors(error.messages))[:3])) from None
+    seats = len(replay["seats"])
+    if len(replay["result"]) != seats:
+        raise ReplayError(f"result: needs one entry for each of the {seats} seats")
+    if any(fault["seat"] >= seats for fault in replay["faults"]):
+        raise ReplayError(f"faults: names a seat that a game of {seats} does not have")

@@ -1,0 +1,165 @@
+"""What one seat may know, in the shape that bots receive."""
+
+from collections.abc import Callable
+from typing import Any, TypedDict
+
+import orjson
+
+from rymd.game.moves import Move
+from rymd.game.state import BidStep, Game, PickStep
+
+PROTOCOL = 1
+DEFAULT_TIMEOUT_MS = 1000
+DEFAULT_RESERVE_MS = 3000
+_HIDDEN_FUEL = {"card": None, "face": "down"}
+
+
+class MatchInfo(TypedDict):
+    id: str
+    attempt: int
+    seed_hash: str
+    cards: str
+    timeout_ms: int
+
+
+class ShipView(TypedDict):
+    cards: list[str]
+    fuel: int
+    damage: list[str]
+    score: int
+
+
+class View(TypedDict):
+    """The dict that `def move(view)` is given. See docs/protocol.md."""
+
+    protocol: int
+    match: MatchInfo
+    reserve_ms: int
+    seat: int
+    round: int
+    step: int
+    phase: str
+    direction: str
+    hand: list[str]
+    ships: list[ShipView]
+    danger: dict[str, Any] | None
+    history: list[dict[str, Any]]
+    last_fault: dict[str, Any] | None
+    legal: list[Move]
+
+
+Bot = Callable[[View], Move]
+
+
+def match_info(
+    game: Game,
+    match_id: str = "local",
+    attempt: int = 1,
+    seed_hash: str = "",
+    timeout_ms: int = DEFAULT_TIMEOUT_MS,
+) -> MatchInfo:
+    return {
+        "id": match_id,
+        "attempt": attempt,
+        "seed_hash": seed_hash,
+        "cards": game.cards.name,
+        "timeout_ms": timeout_ms,
+    }
+
+
+def view_of(game: Game, seat: int) -> View:
+    """The seat's view of a game, as a dict of its own."""
+    return detached(Views(game).of(seat))
+
+
+def detached(view: View) -> View:
+    """A copy that its receiver may keep or alter."""
+    copy: View = orjson.loads(orjson.dumps(view))
+    return copy
+
+
+class Views:
+    """Follows a game, and builds each public part and each history entry only once.
+
+    The views share those parts, so they are read-only and last until the next step.
+    """
+
+    def __init__(self, game: Game, match: MatchInfo | None = None) -> None:
+        self._game = game
+        self._match = match or match_info(game)
+        self._histories: list[list[dict[str, Any]]] = [[] for _ in range(game.seats)]
+        self._scanned = [False] * game.seats
+        self._step = -1
+
+    def of(
+        self,
+        seat: int,
+        reserve_ms: int = DEFAULT_RESERVE_MS,
+        last_fault: dict[str, Any] | None = None,
+    ) -> View:
+        game = self._game
+        if self._step != game.step:
+            self._catch_up()
+        hand = game.hands[seat]
+        view = self._public.copy()
+        view["reserve_ms"] = reserve_ms
+        view["seat"] = seat
+        view["hand"] = list(hand)
+        if self._scanned[seat] or not hand:
+            view["danger"] = game.danger.to_json()
+        view["history"] = self._histories[seat]
+        view["last_fault"] = last_fault
+        view["legal"] = game.legal(seat)
+        return view
+
+    def _catch_up(self) -> None:
+        game = self._game
+        for past in game.past[len(self._histories[0]) :]:
+            if isinstance(past, PickStep):
+                self._remember_picks(past)
+            else:
+                self._remember_bids(past)
+        self._step = game.step
+        self._public: View = {
+            "protocol": PROTOCOL,
+            "match": self._match,
+            "reserve_ms": 0,
+            "seat": 0,
+            "round": game.round,
+            "step": game.step,
+            "phase": game.phase,
+            "direction": game.direction,
+            "hand": [],
+            "ships": [
+                {"cards": ship.cards, "fuel": ship.fuel, "damage": ship.damage, "score": score}
+                for ship, score in zip(game.ships, game.scores(), strict=True)
+            ],
+            "danger": None,
+            "history": [],
+            "last_fault": None,
+            "legal": [],
+        }
+
+    def _remember_picks(self, past: PickStep) -> None:
+        faces = self._game.cards.faces
+        shown = [{"card": card, "face": "up"} if up else _HIDDEN_FUEL for card, up in past.picks]
+        for seat, (card, up) in enumerate(past.picks):
+            moves: list[Any] = shown
+            if not up:
+                moves = shown[:]
+                moves[seat] = {"card": card, "face": "down"}
+            elif faces[card].kind == "scanner":
+                self._scanned[seat] = True
+            entry = {"direction": past.direction, "hand": list(past.hands[seat]), "moves": moves}
+            self._histories[seat].append(entry)
+
+    def _remember_bids(self, past: BidStep) -> None:
+        entry = {
+            "danger": past.danger.to_json(),
+            "moves": past.moves(),
+            "drawn": past.drawn,
+            "repaired": past.repaired,
+        }
+        for history in self._histories:
+            history.append(entry)
+        self._scanned = [False] * self._game.seats

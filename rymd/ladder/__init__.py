@@ -1,0 +1,1 @@
+"""The database: accounts, bots, matches, ratings and tournaments."""

@@ -1,0 +1,1 @@
+"""The Celery application: the schedule and the match runner."""
