@@ -1,0 +1,150 @@
+"""The `planner` house bot: rules of thumb for what a move is worth by the end of the game."""
+
+from collections import Counter
+from math import sqrt, tanh
+
+from rymd.bots.reading import ships_in
+from rymd.game.cards import HAND_SIZE, ROUNDS, STEPS_PER_ROUND, CardSet
+from rymd.game.moves import Move
+from rymd.game.scoring import Ship, score_lines
+from rymd.game.views import View
+
+_TOP_KINDS = ("scanner", "robot", "crystal")
+# How often a seat that wants a kind of card gets one, for each pick.
+_SUPPLY = 0.2
+# How far a race can still swing, in cards, for each square root of the picks left.
+_SWING = 0.45
+# What a rival's lost point is worth next to an own point, shared among the rivals.
+_SPITE = 0.7
+# The worth of one more card to bid with, when this round's Danger is known to ask for it.
+_STAKE = 1.6
+# The chance that a rival bids all it has. Otherwise any bid is as likely as another.
+_ALL_IN = 0.6
+
+
+def planner_move(cards: CardSet, view: View) -> Move:
+    plan = _Plan(cards, view)
+    if not view["hand"]:
+        return dict(max(view["legal"], key=lambda move: plan.worth_of_bid(move["bid"])))
+    worth = {card: plan.worth_face_up(card) for card in dict.fromkeys(view["hand"])}
+    best = max(worth, key=worth.__getitem__)
+    # Fuel takes the best card too, so that the next seat does not get it.
+    return {"card": best, "face": "up" if worth[best] >= plan.worth_of_stake("fuel") else "down"}
+
+
+class _Plan:
+    def __init__(self, cards: CardSet, view: View) -> None:
+        self.cards, self.rules, self.danger = cards, cards.scoring, view["danger"]
+        rivals = ships_in(view)
+        self.ship = rivals.pop(view["seat"])
+        self.rivals = rivals
+        done, pick = divmod(view["step"], STEPS_PER_ROUND)
+        self.picks_left = (ROUNDS - done) * HAND_SIZE - min(pick + 1, HAND_SIZE)
+        self.swing = 0.05 + _SWING * sqrt(self.picks_left)
+        faces = [cards.faces[card] for card in self.ship.cards]
+        self.kinds = Counter(face.kind for face in faces)
+        self.powers = Counter(face.colour for face in faces if face.kind == "power")
+        self.tops = {face.kind: face.colour for face in faces if face.kind in _TOP_KINDS}
+        self.parts = {face.part for face in faces if face.kind == "robot"}
+        # The chance that a stack's top card is still on top at the end.
+        self.lasting = (1 - _SUPPLY / 2) ** self.picks_left
+
+    def worth_face_up(self, card: str) -> float:
+        kind, colour, part, vp = self.cards.faces[card]
+        if kind == "crew":
+            return vp + self.worth_of_stake("crew")
+        if kind in ("drone", "loot"):
+            held = _held(self.ship, kind)
+            return vp + self._race(kind, held + 1) - self._race(kind, held)
+        if kind == "power":
+            return vp + self._power_worth(colour)
+        matches = self.powers[colour] - self.powers[self.tops.get(kind)]
+        worth = vp + self.rules.power_match * matches * (1 + self.lasting) / 2
+        if kind == "crystal":
+            worth += self._crystal_prospect(self.kinds[kind] + 1)
+            worth -= self._crystal_prospect(self.kinds[kind])
+        elif kind == "robot":
+            worth += self._robot_worth(card, part)
+        return worth
+
+    def worth_of_stake(self, kind: str) -> float:
+        """What one more Crew or Fuel is worth, for this round's bid and for the race at the end."""
+        held = _held(self.ship, kind)
+        asked = 0.5 if self.danger is None else float(self._currency() == kind)
+        most = max(_held(rival, kind) for rival in self.rivals)
+        bidding = _STAKE * asked * (2 if held in (most - 1, most) else 1 if held < most else 0.3)
+        return bidding + (1 - asked / 2) * (self._race(kind, held + 1) - self._race(kind, held))
+
+    def worth_of_bid(self, bid: int) -> float:
+        assert self.danger
+        kind = self._currency()
+        # The higher bids that rivals may have made, as sets, since equal bids share a rank.
+        above: dict[frozenset[int], float] = {frozenset(): 1.0}
+        for rival in self.rivals:
+            most = _held(rival, kind)
+            later: dict[frozenset[int], float] = {}
+            for theirs in range(most + 1):
+                odds = (1 - _ALL_IN) / (most + 1) + _ALL_IN * (theirs == most)
+                for higher, before in above.items():
+                    key = higher | {theirs} if theirs > bid else higher
+                    later[key] = later.get(key, 0) + before * odds
+            above = later
+        outcomes = [self._worth_of_outcome(outcome) for outcome in self.danger["outcomes"]]
+        expected = sum(odds * outcomes[len(higher)] for higher, odds in above.items())
+        return expected + self._race(kind, _held(self.ship, kind) - bid, kept=(1 - _ALL_IN) / 2)
+
+    def _currency(self) -> str:
+        return "crew" if self.danger and self.danger["kind"] == "fight" else "fuel"
+
+    def _worth_of_outcome(self, outcome: int) -> float:
+        pile, vp = self.cards.damage, self.cards.damage_vp
+        if outcome < 0:
+            return -sum(sorted(vp[card] for card in self.ship.damage)[:-outcome])
+        return outcome * sum(map(vp.__getitem__, pile)) / max(len(pile), 1)
+
+    def _race(self, kind: str, held: int, kept: float = 1.0) -> float:
+        """The VP to expect of a line that compares ships, when rivals keep a share of theirs."""
+        counts = [_held(rival, kind) * kept for rival in self.rivals]
+        ahead = [self._likely(held - count - 0.5) for count in counts]
+        level = [self._likely(held - count + 0.5) for count in counts]
+        if kind == "drone":
+            return self.rules.drone_lead * (sum(ahead) + _SPITE * sum(level) / len(level))
+        prizes = [*getattr(self.rules, f"most_{kind}"), 0, 0]
+        first, second, alone = 1.0, 0.0, 1.0
+        for not_behind, leading in zip(level, ahead, strict=True):
+            first, second = first * not_behind, second * not_behind + first * (1 - not_behind)
+            alone *= leading
+        own = self._likely(held - 0.5) * (prizes[0] * first + prizes[1] * second)
+        return float(own + _SPITE * alone * (prizes[0] - prizes[1]) / len(counts))
+
+    def _likely(self, lead: float) -> float:
+        return (1 + tanh(lead / self.swing / 2)) / 2
+
+    def _power_worth(self, colour: str | None) -> float:
+        now = list(self.tops.values()).count(colour)
+        # Later top cards are picked to suit the colour that the ship has most Power in.
+        suits = 0.8 if self.powers[colour] >= max(self.powers.values(), default=0) else 0.25
+        later = len(_TOP_KINDS) * suits
+        return self.rules.power_match * (self.lasting * now + (1 - self.lasting) * later)
+
+    def _crystal_prospect(self, held: int) -> float:
+        sets, spare = divmod(held, self.rules.crystal_set_size)
+        missing = self.rules.crystal_set_size - spare
+        chance = self._likely(self.picks_left * _SUPPLY - missing + 0.5)
+        share = spare / self.rules.crystal_set_size
+        return self.rules.crystal_set_bonus * (sets + chance * share)
+
+    def _robot_worth(self, card: str, part: str | None) -> float:
+        def robots(ship_cards: list[str]) -> int:
+            parts = [held for held in ship_cards if held.startswith("robot")]
+            return sum(score_lines([Ship(parts)], self.cards)[0])
+
+        bonus = robots([*self.ship.cards, card]) - robots(self.ship.cards)
+        bonus -= self.cards.faces[card].vp
+        if bonus or part in self.parts:
+            return bonus
+        return self.rules.robot_bonus / self.rules.robot_size * (1 - self.lasting)
+
+
+def _held(ship: Ship, kind: str) -> int:
+    return ship.fuel if kind == "fuel" else ship.cards.count(kind)
