@@ -36,8 +36,13 @@ class Signer:
 
     def __init__(self, secret: str) -> None:
         self._keyed = hmac.new(key_of(secret), digestmod="sha256")
+        self._id_prefix = f"msg_{secrets.token_hex(8)}_"
+        self._sent = 0
 
-    def headers(self, message_id: str, body: bytes) -> dict[str, str]:
+    def headers(self, body: bytes) -> dict[str, str]:
+        # Every request has its own id, so a bot that drops repeats still answers a second ask.
+        self._sent += 1
+        message_id = f"{self._id_prefix}{self._sent}"
         timestamp = str(int(time.time()))
         mac = self._keyed.copy()
         mac.update(f"{message_id}.{timestamp}.".encode() + body)

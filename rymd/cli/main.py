@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from rymd.errors import RymdError
+from rymd.settings import SettingsError
 
 COMMANDS = {
     "Run a ladder": {
@@ -48,7 +49,7 @@ class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except RymdError as error:
+        except (RymdError, SettingsError) as error:
             failure = WrongUsage if isinstance(error, ValueError) else click.ClickException
             raise failure(str(error)) from None
 

@@ -1,0 +1,105 @@
+"""The greeting, and the check that a bot must pass before it plays."""
+
+import random
+from dataclasses import dataclass
+from typing import Any
+
+import orjson
+
+from rymd.game.cards import HAND_SIZE, CardSet
+from rymd.game.chance import seed_hash
+from rymd.game.state import Game
+from rymd.game.views import PROTOCOL, Views, match_info
+from rymd.referee.client import BotClient, parse_url
+from rymd.referee.clock import Deadline, FairClock, TimeControl
+from rymd.referee.faults import Fault
+from rymd.referee.match import check_move, timeout_fault
+from rymd.referee.seats import HttpSeat
+from rymd.text import printable
+
+GREETING_SECONDS = 10.0
+_CHECK_SEED = "check"
+
+
+@dataclass
+class CheckFailed(Exception):
+    stage: str
+    """`greeting`, `pick` or `bid`."""
+    fault: Fault
+    request: dict[str, Any] | None = None
+    """The view that was posted, if it came to that."""
+
+    def __str__(self) -> str:
+        sent = "a GET" if self.request is None else f"a POST with a sample {self.stage}"
+        came_back = f" It replied: {self.fault.reply_excerpt}" if self.fault.reply_excerpt else ""
+        return f"The {self.stage} failed. The ladder sent {sent}. {self.fault.message}{came_back}"
+
+
+async def greet(client: BotClient, url: str, owner: str | None, clock: FairClock) -> str | None:
+    """The bot's version text, or a `Fault`. With no owner given, any owner passes."""
+    try:
+        with Deadline(clock, GREETING_SECONDS):
+            greeting = await client.call(parse_url(url))
+    except TimeoutError:
+        raise timeout_fault(GREETING_SECONDS) from None
+    protocol, named = greeting.get("protocol"), greeting.get("owner")
+    if protocol != PROTOCOL or protocol is True:
+        raise _bad_greeting(f'The greeting must say "protocol": {PROTOCOL}.', greeting)
+    if not isinstance(named, str) or (owner and named.strip().lower() != owner.lower()):
+        wanted = owner or "YOUR-ACCOUNT"
+        advice = f'The greeting must say "owner": "{wanted}", to prove whose endpoint it is.'
+        raise _bad_greeting(advice, greeting)
+    version = greeting.get("version")
+    if isinstance(version, dict | list):
+        raise _bad_greeting('The greeting\'s "version" must be text.', greeting)
+    return None if version is None else _label(str(version))
+
+
+async def check_bot(
+    client: BotClient,
+    url: str,
+    owner: str | None,
+    secret: str | None,
+    cards: CardSet,
+    control: TimeControl,
+    clock: FairClock,
+) -> str | None:
+    """A greeting, a sample pick and a sample bid. Returns the version, or raises `CheckFailed`."""
+    try:
+        version = await greet(client, url, owner, clock)
+    except Fault as fault:
+        raise CheckFailed("greeting", fault) from None
+    seat = HttpSeat(client, url, secret)
+    allowed = (control.timeout_ms + control.reserve_ms) / 1000
+    for stage, step in (("pick", 1), ("bid", HAND_SIZE)):
+        game = _sample_position(cards, step)
+        match = match_info(game, "check", 1, seed_hash(_CHECK_SEED), control.timeout_ms)
+        view = Views(game, match).of(0, control.reserve_ms)
+        try:
+            with Deadline(clock, allowed):
+                check_move(game, 0, await seat.ask(view))
+        except TimeoutError:
+            raise CheckFailed(stage, timeout_fault(allowed), dict(view)) from None
+        except Fault as fault:
+            raise CheckFailed(stage, fault, dict(view)) from None
+    return version
+
+
+def _sample_position(cards: CardSet, step: int) -> Game:
+    game, rng = Game(4, _CHECK_SEED, cards), random.Random(0)
+    while game.step < step:
+        game.play([rng.choice(game.legal(seat)) for seat in range(game.seats)])
+    return game
+
+
+def _bad_greeting(message: str, greeting: dict[str, Any]) -> Fault:
+    # Only the protocol's own fields are repeated: the endpoint may be somebody else's.
+    own = {key: greeting.get(key) for key in ("protocol", "owner", "version")}
+    shown = {key: value for key, value in own.items() if isinstance(value, str | int | float)}
+    return Fault("bad_reply", message, orjson.dumps(shown))
+
+
+def _label(version: str) -> str:
+    """At most 200 printable characters, and different for each version, however long."""
+    label = printable(version, 200)
+    return label if label == version else f"{label[:187]} {seed_hash(version)[:12]}"

@@ -1,0 +1,26 @@
+"""What can go wrong with a reply, and whose doing it is."""
+
+from rymd.text import printable
+
+_EXCERPT = 300
+
+
+class Fault(Exception):
+    """The bot's doing. The message is for its owner alone, and says what to change."""
+
+    def __init__(self, kind: str, message: str, reply: bytes = b"") -> None:
+        super().__init__(message)
+        self.kind = kind
+        self.message = printable(message, 600)
+        self.reply_excerpt = printable(
+            reply[: _EXCERPT + 1].decode(errors="backslashreplace"), _EXCERPT
+        )
+
+    @property
+    def silent(self) -> bool:
+        """Nothing came back, which a broken network on our side would also explain."""
+        return self.kind in ("timeout", "unreachable")
+
+
+class OwnTrouble(Exception):
+    """The referee's doing, such as a lost network. The match must start again, with no fault."""

@@ -1,0 +1,64 @@
+"""Reads the body of a bot's reply, or says what is wrong with it."""
+
+import codecs
+from typing import Any
+
+import orjson
+
+from rymd.referee.faults import Fault
+
+MAX_REPLY_BYTES = 64 * 1024
+
+
+def parse_reply(body: bytes) -> dict[str, Any]:
+    text = body.removeprefix(codecs.BOM_UTF8)
+    try:
+        reply = orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        raise Fault("bad_reply", _why_not_json(text.strip(), error), body) from None
+    if isinstance(reply, str) and reply.startswith("{"):
+        raise Fault("bad_reply", "The reply is a JSON string: it was encoded twice.", body)
+    if not isinstance(reply, dict):
+        raise Fault("bad_reply", "The reply is JSON, but not an object: send one {…}.", body)
+    return reply
+
+
+def status_fault(status: int, location: str | None, body: bytes) -> Fault:
+    if 300 <= status < 400 and location:
+        advice = f"a redirect to {location[:300]}. Redirects are not followed: register that URL"
+    elif status in (401, 403):
+        advice = "which turns the ladder away. Does the bot have its current secret?"
+    elif status == 404:
+        advice = "not found. The URL is called exactly as registered: check its path"
+    elif status in (405, 501):
+        advice = "method not allowed. The one URL must answer both GET and POST"
+    elif status in (502, 503, 504):
+        advice = "which a proxy sends when the bot behind it is down or too slow"
+    elif status >= 500:
+        advice = "a server error. The bot's own log should have the cause"
+    else:
+        advice = "where 2xx is needed"
+    ending = "" if advice.endswith("?") else "."
+    return Fault("bad_status", f"The status was {status}, {advice}{ending}", body)
+
+
+def _why_not_json(text: bytes, error: orjson.JSONDecodeError) -> str:
+    if not text:
+        return "The reply is empty: send a JSON object."
+    if text.startswith(b"\x1f\x8b"):
+        return "The reply is compressed (gzip): send plain JSON."
+    if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "The reply is UTF-16: send UTF-8."
+    if b"\0" in text:
+        return "The reply has a NUL byte: send the JSON text alone, as UTF-8."
+    try:
+        text.decode()
+    except UnicodeDecodeError as bad:
+        return f"The reply is not valid UTF-8, at byte {bad.start}."
+    if text.startswith(b"<"):
+        return "The reply is HTML, not JSON: is this the bot's URL, or a page in front of it?"
+    if text.startswith(b"{'"):
+        return "The reply looks like a printed Python dict: send json.dumps(move)."
+    if "depth" in error.msg or "recursion" in error.msg:
+        return "The reply is nested too deeply: send just the move."
+    return f"The reply is not JSON: {error}."
