@@ -19,3 +19,11 @@ class ReplayError(RymdError, ValueError):
 
 class UnreadableFile(RymdError, ValueError):
     """A file is missing, cut off or not JSON."""
+
+
+class UnknownBot(RymdError, ValueError):
+    """No house bot has the name."""
+
+
+class ViewError(RymdError, ValueError):
+    """A view is malformed, or is of another card set."""
