@@ -1,0 +1,1 @@
+"""The replay viewer and the look that it shares with the site. Needs no web framework."""

@@ -1,0 +1,70 @@
+"""How each card of a set is named and drawn."""
+
+from itertools import cycle
+from typing import NamedTuple
+
+from rymd.game.cards import CardSet, Face
+
+# Each has a `hue-` class in cards.css and a `mark-` shape in art.svg, so that a colour can be
+# told by its shape alone.
+HUES = ("orange", "green", "purple", "blue", "red", "yellow", "pink", "teal", "brown", "grey")
+_SHORT_AND_FULL_NAMES = {
+    "scanner": ("Scanner", "Scanner"),
+    "crystal": ("Crystal", "Crystal"),
+    "power": ("Power", "Power Source"),
+    "drone": ("Drone", "Alien Drone"),
+    "loot": ("Loot", "Loot Carrier"),
+    "crew": ("Crew", "Crew"),
+}
+_DRAWN_PARTS = ("head", "torso", "legs")
+_DRAWN_DAMAGE = ("alien-invasion", "fire-onboard", "hull-breach")
+
+
+class Look(NamedTuple):
+    kind: str
+    name: str
+    full_name: str
+    art: str
+    vp: int
+    hue: str | None = None
+
+
+def space_looks(cards: CardSet) -> dict[str, Look]:
+    hues = _hues(cards)
+    return {card: _space_look(face, hues) for card, face in cards.faces.items()}
+
+
+def damage_looks(cards: CardSet) -> dict[str, Look]:
+    return {
+        card: Look("damage", _words(card), _words(card), _damage_art(card), vp)
+        for card, vp in cards.damage_vp.items()
+    }
+
+
+def _hues(cards: CardSet) -> dict[str, str]:
+    """A colour that we know by name looks like it. Any other takes a hue that is still free."""
+    colours = dict.fromkeys(face.colour for face in cards.faces.values() if face.colour)
+    free = cycle([hue for hue in HUES if hue not in colours] or HUES)
+    return {colour: colour if colour in HUES else next(free) for colour in colours}
+
+
+def _space_look(face: Face, hues: dict[str, str]) -> Look:
+    if face.part:
+        name = _words(face.part)
+        full_name = f"Robot {name}"
+        art = f"robot-{face.part}" if face.part in _DRAWN_PARTS else "robot"
+    else:
+        name, full_name = _SHORT_AND_FULL_NAMES[face.kind]
+        art = face.kind
+    if face.colour is None:
+        return Look(face.kind, name, full_name, art, face.vp)
+    full_name = f"{_words(face.colour)} {full_name}"
+    return Look(face.kind, name, full_name, art, face.vp, hues[face.colour])
+
+
+def _damage_art(card: str) -> str:
+    return card if card in _DRAWN_DAMAGE else "damage"
+
+
+def _words(name: str) -> str:
+    return name.replace("-", " ").replace("_", " ").capitalize()

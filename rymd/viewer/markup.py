@@ -1,0 +1,69 @@
+"""The viewer's HTML, for a page of the site or a file of its own."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from rymd.game.replay import Replay
+from rymd.game.scoring import LINES
+from rymd.text import printable
+from rymd.viewer.frames import Film
+from rymd.viewer.words import FILTERS
+
+STATIC = Path(__file__).with_name("static")
+TEMPLATES = Path(__file__).with_name("templates")
+# Plain scripts in one scope, in this order: modules could not be inlined in a single file.
+SCRIPTS = ("ship.js", "motion.js", "board.js", "player.js")
+STYLES = ("base.css", "cards.css", "ship.css", "viewer.css")
+
+templates = Environment(
+    loader=FileSystemLoader(TEMPLATES),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+templates.filters.update(FILTERS)
+
+
+def seat_names(replay: Replay) -> list[str]:
+    return [
+        printable(entry["bot"] or f"Seat {seat}", 60) for seat, entry in enumerate(replay["seats"])
+    ]
+
+
+def viewer_markup(
+    replay: Replay, download_url: str, bot_url: Callable[[str], str] | None = None
+) -> Markup:
+    """A `<rymd-viewer>`. Its page needs `STYLES`, `SCRIPTS` and viewer/art.svg."""
+    film = Film(replay)
+    frames = film.frames
+    seats = [
+        {"name": name, "url": bot_url and bot_url(name), "details": _details(entry)}
+        for name, entry in zip(seat_names(replay), replay["seats"], strict=True)
+    ]
+    dealt = {card for frame in frames for secret in frame["secrets"] for card in secret["hand"]}
+    drawn = {card for frame in frames for seat in frame["seats"] for card in seat["ship"]["damage"]}
+    faced = {frame["danger"] for frame in frames}
+    first_frames = {frame["step"]: index for index, frame in reversed(list(enumerate(frames)))}
+    return Markup(
+        templates.get_template("viewer/viewer.html").render(
+            frames=frames,
+            seats=seats,
+            lines=LINES,
+            space={card: film.space[card] for card in sorted(dealt)},
+            damage={card: film.damage[card] for card in sorted(drawn)},
+            dangers=[danger for danger in film.cards.dangers if danger.id in faced],
+            faults=[{**fault, "frame": first_frames[fault["step"]]} for fault in replay["faults"]],
+            download_url=download_url,
+        )
+    )
+
+
+def _details(seat: dict[str, Any]) -> str:
+    version, elo = seat.get("version"), seat.get("elo_before")
+    known = [] if version is None else [f"v{version}"]
+    return " · ".join(known if elo is None else [*known, f"Elo {float(elo):.0f}"])

@@ -1,0 +1,95 @@
+"use strict";
+
+function showText(root, name, text) {
+  root.querySelector(`[data-show="${name}"]`).textContent = text;
+}
+
+function withMinus(number) {
+  return String(number).replace("-", "−");
+}
+
+/** Draws a frame as one seat knew it, or with every secret shown when `watcher` is null. */
+class Board {
+  constructor(root, frames) {
+    this.root = root;
+    this.element = root.querySelector(".board");
+    this.stencils = new Stencils(root);
+    this.panels = [...root.querySelectorAll(".seat")];
+    this.names = this.panels.map((panel) => panel.querySelector("h2").textContent);
+    this.dangerSlot = root.querySelector('[data-slot="danger"]');
+    this.panels.forEach((panel, seat) => {
+      const tallest = Math.max(...frames.map((frame) => storeys(frame.seats[seat].ship)));
+      panel.style.setProperty("--storeys", tallest);
+    });
+  }
+
+  draw(frame, previous, watcher) {
+    const known = (seat) => watcher === null || seat === watcher;
+    const secrets = frame.secrets.map((secret, seat) => (known(seat) ? secret : null));
+    const over = frame.beat === "result";
+    showText(this.root, "round", over ? "Game over" : `Round ${frame.round} · step ${frame.step}`);
+    showText(this.root, "title", frame.title);
+    showText(this.root, "direction", `Hands pass ${frame.direction}`);
+    this.root.querySelector(".coin").classList.toggle("right", frame.direction === "right");
+    this.drawDanger(frame, secrets, watcher);
+    const notes = frame.seats.map((seat, index) => {
+      this.panels[index].classList.toggle("watched", index === watcher);
+      return `${this.names[index]}: ${this.drawSeat(this.panels[index], frame, seat, secrets[index])}.`;
+    });
+    this.drawScores(frame, previous ?? frame);
+    for (const tick of this.root.querySelectorAll(".fault-tick")) {
+      tick.classList.toggle("unknown", !known(Number(tick.dataset.seat)));
+    }
+    return `Round ${frame.round}. ${frame.title}. ${notes.join(" ")}`;
+  }
+
+  drawSeat(panel, frame, seat, secret) {
+    drawShip(panel, seat, frame.beat, this.stencils);
+    const hand = secret
+      ? secret.hand.map((card) => this.stencils.copy(`space ${card}`))
+      : Array.from({ length: seat.hand_size ?? 0 }, () => this.stencils.copy("hidden card"));
+    const chosen = hand[secret?.chosen];
+    if (chosen) {
+      chosen.classList.add("chosen");
+      chosen.dataset.tag = secret.face === "up" ? "Build" : "Fuel";
+    }
+    panel.querySelector(".hand").replaceChildren(...hand);
+    const note = secret?.note ?? seat.note;
+    const bid = "bid" in seat ? `${seat.bid} ${seat.currency}` : "";
+    showText(panel, "score", withMinus(seat.score));
+    showText(panel, "call", seat.medal ?? bid);
+    showText(panel, "note", note);
+    showText(panel, "fault", secret?.fault ?? "");
+    panel.querySelector(".fault").hidden = !secret?.fault;
+    panel.querySelector(".scanned").hidden = !(frame.beat === "pick" && secret?.danger);
+    panel.classList.toggle("winner", seat.place === 1);
+    return [secret?.fault, note, seat.medal].filter(Boolean).join(". ");
+  }
+
+  drawDanger(frame, secrets, watcher) {
+    const id = watcher === null ? frame.danger : secrets[watcher].danger;
+    const card = this.stencils.copy(id ? `danger ${id}` : "hidden danger");
+    const ranks = card.querySelectorAll(".bidders");
+    frame.seats.forEach((seat, index) => {
+      if (seat.rank) ranks[seat.rank - 1].append(this.stencils.copy(`badge ${index}`));
+    });
+    this.dangerSlot.replaceChildren(card);
+    const faceDown = frame.beat === "pick";
+    const scanners = secrets.filter((secret) => secret?.danger).length;
+    const seenBy = scanners ? `scanned by ${scanners} of ${secrets.length}` : "not scanned yet";
+    const note = watcher === null ? seenBy : id ? "but this seat scanned it" : "and not scanned";
+    this.dangerSlot.parentElement.classList.toggle("peeked", faceDown && Boolean(id));
+    showText(this.root, "danger-note", faceDown ? `Face down, ${note}` : "Shown to all");
+  }
+
+  drawScores(frame, previous) {
+    for (const row of this.root.querySelectorAll("[data-line]")) {
+      const points = (seat) => seat.lines[row.dataset.line] ?? seat.score;
+      row.querySelectorAll("td").forEach((cell, seat) => {
+        const [now, before] = [points(frame.seats[seat]), points(previous.seats[seat])];
+        cell.textContent = withMinus(now);
+        cell.className = now > before ? "rose" : now < before ? "fell" : now ? "" : "zero";
+      });
+    }
+  }
+}

@@ -1,0 +1,178 @@
+"use strict";
+
+const FRAME_MS = 1800;
+const MOTION_MS = 600;
+const KEYS = {
+  " ": "play",
+  ArrowLeft: "back",
+  ArrowRight: "forward",
+  Home: "first",
+  End: "last",
+  "+": "faster",
+  "=": "faster",
+  "-": "slower",
+  v: "nextSeat",
+  f: "fullscreen",
+};
+
+/**
+ * <rymd-viewer>: the controls round a Board. It keeps its place in the address, as
+ * #step=6&beat=bids&seat=2, unless it has the attribute `embedded`, and fires "ended".
+ */
+class RymdViewer extends HTMLElement {
+  index = 0;
+  timer = null;
+
+  actions = {
+    play: () => (this.timer ? this.pause() : this.play()),
+    back: () => this.seek(this.index - 1),
+    forward: () => this.seek(this.index + 1),
+    first: () => this.seek(0),
+    last: () => this.seek(this.frames.length - 1),
+    faster: () => this.shiftSpeed(1),
+    slower: () => this.shiftSpeed(-1),
+    nextSeat: () => {
+      this.seat.selectedIndex = (this.seat.selectedIndex + 1) % this.seat.length;
+      this.show(this.index);
+    },
+    fullscreen: () =>
+      document.fullscreenElement ? document.exitFullscreen() : this.requestFullscreen?.(),
+    link: () => this.copyLink(),
+  };
+
+  connectedCallback() {
+    this.frames = JSON.parse(this.querySelector("script").textContent);
+    this.board = new Board(this, this.frames);
+    [this.slider, this.speed, this.seat] = ["frame", "speed", "seat"].map((name) =>
+      this.querySelector(`[name="${name}"]`),
+    );
+    this.listeners = new AbortController();
+    const listen = (target, type, handler) =>
+      target.addEventListener(type, handler, { signal: this.listeners.signal });
+    listen(this, "click", (event) => this.onClick(event));
+    listen(document, "keydown", (event) => this.onKey(event));
+    listen(this.slider, "input", () => this.seek(this.slider.valueAsNumber));
+    listen(this.seat, "change", () => this.show(this.index));
+    if (this.hasAttribute("embedded")) {
+      this.show(0);
+    } else {
+      listen(window, "hashchange", () => this.followAddress());
+      this.followAddress();
+    }
+  }
+
+  disconnectedCallback() {
+    this.pause();
+    this.listeners.abort();
+    clearTimeout(this.addressTimer);
+  }
+
+  play() {
+    if (this.index === this.frames.length - 1) this.show(0);
+    this.setPlaying(true);
+    this.advanceAfter(FRAME_MS / 4);
+  }
+
+  pause() {
+    clearTimeout(this.timer);
+    this.timer = null;
+    this.setPlaying(false);
+  }
+
+  setPlaying(playing) {
+    this.classList.toggle("playing", playing);
+    this.querySelector('[data-action="play"]').ariaLabel = playing ? "Pause" : "Play";
+  }
+
+  advanceAfter(milliseconds) {
+    this.timer = setTimeout(() => {
+      this.show(this.index + 1);
+      const { beat } = this.frames[this.index];
+      if (beat === "result") this.pause();
+      else this.advanceAfter(beat === "pick" ? FRAME_MS : FRAME_MS * 1.4);
+    }, milliseconds / this.speed.value);
+  }
+
+  seek(index) {
+    this.pause();
+    this.show(Math.max(0, Math.min(index, this.frames.length - 1)));
+  }
+
+  show(index) {
+    Motion.finishAll(this);
+    const frame = this.frames[index];
+    const moves = index === this.index + 1 && !LESS_MOTION.matches;
+    const motion = moves ? new Motion(this.board, MOTION_MS / this.speed.value) : null;
+    const ended = frame.beat === "result" && index !== this.index;
+    const watcher = this.seat.value === "" ? null : Number(this.seat.value);
+    const narration = this.board.draw(frame, this.frames[index - 1], watcher);
+    motion?.play(frame);
+    this.index = index;
+    this.slider.value = index;
+    this.slider.ariaValueText = `Round ${frame.round}, ${frame.title}`;
+    Object.assign(this.dataset, { step: frame.step, beat: frame.beat });
+    // A screen reader could not keep up with play, so it hears single steps and the result.
+    if (!this.timer || ended) showText(this, "narration", narration);
+    this.updateAddress(frame);
+    if (ended) this.dispatchEvent(new Event("ended"));
+  }
+
+  updateAddress(frame) {
+    const place = new URLSearchParams({ step: frame.step });
+    if (frame.beat === "bids" || frame.beat === "outcome") place.set("beat", frame.beat);
+    if (this.seat.value) place.set("seat", this.seat.value);
+    this.querySelector('[data-action="link"]').hash = place;
+    const untouched = !location.hash && String(place) === "step=0";
+    clearTimeout(this.addressTimer);
+    if (untouched || this.hasAttribute("embedded")) return;
+    // Browsers refuse a burst of address changes, which scrubbing would make.
+    this.addressTimer = setTimeout(() => history.replaceState(null, "", `#${place}`), 150);
+  }
+
+  followAddress() {
+    const place = new URLSearchParams(location.hash.slice(1));
+    // Any other anchor, such as the skip link's, leaves the replay where it is.
+    if (!place.has("step") && !place.has("seat") && this.dataset.step) return;
+    const ofStep = this.frames.filter((frame) => String(frame.step) === place.get("step"));
+    const frame = ofStep.find(({ beat }) => beat === place.get("beat")) ?? ofStep[0];
+    this.seat.value = place.get("seat") ?? "";
+    if (this.seat.selectedIndex < 0) this.seat.value = "";
+    this.index = Math.max(0, this.frames.indexOf(frame));
+    this.seek(this.index);
+  }
+
+  shiftSpeed(by) {
+    const { selectedIndex, length } = this.speed;
+    this.speed.selectedIndex = Math.max(0, Math.min(selectedIndex + by, length - 1));
+  }
+
+  async copyLink() {
+    let message = "Link copied";
+    try {
+      await navigator.clipboard.writeText(this.querySelector('[data-action="link"]').href);
+    } catch {
+      // Plain HTTP has no clipboard.
+      message = "Copy the link from the address bar";
+    }
+    showText(this, "toast", message);
+    setTimeout(() => showText(this, "toast", ""), 2500);
+  }
+
+  onClick(event) {
+    const action = this.actions[event.target.closest("[data-action]")?.dataset.action];
+    if (!action) return;
+    event.preventDefault();
+    action();
+  }
+
+  onKey(event) {
+    const action = this.actions[KEYS[event.key] ?? KEYS[event.key.toLowerCase()]];
+    const typing = event.target.matches("select, textarea, input:not([type=range])");
+    const pressing = event.key === " " && event.target.matches("button, summary");
+    if (!action || typing || pressing || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    action();
+  }
+}
+
+customElements.define("rymd-viewer", RymdViewer);

@@ -1,0 +1,40 @@
+"""Replays for the viewer to draw."""
+
+from rymd.bots.house import house_bot
+from rymd.game.card_files import parse_cards
+from rymd.game.cards import standard_cards
+from rymd.game.replay import FAULTS_TO_FORFEIT, assemble_replay, record_of
+from rymd.game.state import Game
+from rymd.game.views import view_of
+
+FOUR = ("planner", "greedy", "collector", "random")
+
+
+def played(bots=FOUR, seed="viewer", cards=None, faults=(), names=None):
+    """A game between house bots. `faults` lists the (step, seat) at which one times out."""
+    game = Game(len(bots), seed, cards)
+    players = [house_bot(name, game.cards) for name in bots]
+    forfeits = {}
+    while not game.over:
+        moves = []
+        for seat, player in enumerate(players):
+            so_far = [step for step, who in faults if who == seat and step <= game.step]
+            if len(so_far) == FAULTS_TO_FORFEIT:
+                forfeits[seat] = max(so_far)
+            absent = seat in forfeits or game.step in so_far
+            moves.append(game.default_move(seat) if absent else player(view_of(game, seat)))
+        game.play(moves)
+    made = [{"step": step, "seat": seat, "kind": "timeout"} for step, seat in faults]
+    seats = [{"bot": name} for name in names or bots]
+    return assemble_replay(record_of(game, seed, made, forfeits), game.cards.to_json(), seats)
+
+
+def custom_cards():
+    """Other colours, parts, Damage and VP than the standard set's."""
+    document = standard_cards().to_json()
+    swaps = {"orange": "blue", "green": "ultra-violet", "purple": "moss", "legs": "tractor_wheel"}
+    for row in document["space"]:
+        row["card"] = ":".join(swaps.get(word, word) for word in row["card"].split(":"))
+        row["vp"] += 10 if row["card"].startswith("scanner") else 1
+    document["damage"] = [{"card": "a-very-long-case-of-space-rust", "count": 28, "vp": -12}]
+    return parse_cards({**document, "name": "house rules"})
