@@ -8,19 +8,15 @@ from functools import partial
 
 from rymd.bots.planner import planner_move
 from rymd.bots.simple import collector_move, greedy_move, random_move
-from rymd.errors import RymdError
+from rymd.errors import UnknownBot
 from rymd.game.cards import CardSet, standard_cards
 from rymd.game.views import Bot
 from rymd.text import printable
 
-HOUSE_BOTS: tuple[str, ...] = ("random", "greedy", "planner", "collector")
+HOUSE_BOTS: tuple[str, ...] = ("random", "greedy", "planner", "collector", "champion")
 
-THINKING_BOTS: frozenset[str] = frozenset()
+THINKING_BOTS: frozenset[str] = frozenset({"champion"})
 """Those that can take over half a millisecond a move, and so stay off an event loop."""
-
-
-class UnknownBot(RymdError, ValueError):
-    """No house bot has the name."""
 
 
 def house_bot(name: str, cards: CardSet | None = None) -> Bot:
@@ -35,6 +31,11 @@ def house_bot(name: str, cards: CardSet | None = None) -> Bot:
             return partial(planner_move, cards)
         case "collector":
             return partial(collector_move, cards)
+        case "champion":
+            # Imported here because numpy is slow to load, and no other bot needs it.
+            from rymd.bots.champion.player import champion_move, knows_cards
+
+            return partial(champion_move if knows_cards(cards) else planner_move, cards)
     raise UnknownBot(
         f'there is no house bot "{printable(name, 40)}"; choose from {", ".join(HOUSE_BOTS)}'
     )

@@ -1,0 +1,52 @@
+"""A residual network of a few dense layers, and the file that holds its weights."""
+
+from pathlib import Path
+
+import numpy as np
+
+from rymd.bots.champion.features import BIDS, PICKS
+from rymd.bots.champion.knowledge import Array
+from rymd.game.cards import MAX_SEATS
+
+WEIGHTS = Path(__file__).with_name("weights.npz")
+
+# The outputs: a preference for each pick and each bid, then how each seat's game will end.
+PICK_ROWS, BID_ROWS = slice(0, PICKS), slice(PICKS, PICKS + BIDS)
+VALUE_ROWS = slice(BID_ROWS.stop, BID_ROWS.stop + MAX_SEATS)
+
+
+def load_layers(path: Path = WEIGHTS) -> list[Array]:
+    with np.load(path, allow_pickle=False) as stored:
+        return [stored[f"arr_{index}"].astype(np.float32) for index in range(len(stored))]
+
+
+def activations(layers: list[Array], features: Array) -> list[Array]:
+    """The input of each layer, and last the outputs. A column is one seat's position."""
+    first, *hidden, last = layers
+    found = [features, np.maximum(first @ features, 0)]
+    for layer in hidden:
+        added = layer @ found[-1]
+        np.maximum(added, 0, out=added)
+        added += found[-1]
+        found.append(added)
+    return [*found, last @ found[-1]]
+
+
+def move_rows(legal: Array) -> slice:
+    return PICK_ROWS if len(legal) == PICKS else BID_ROWS
+
+
+def policy(outputs: Array, legal: Array, temperature: float = 1.0) -> Array:
+    """The chance of each move."""
+    preferences = np.where(legal, outputs[move_rows(legal)], -np.inf)
+    # The floor keeps out subnormal numbers, which slow a processor down many times over.
+    odds = np.exp(((preferences - preferences.max(0)) / temperature).clip(-25)) * legal
+    chances: Array = odds / odds.sum(0)
+    return chances
+
+
+def draw(chances: Array, luck: Array) -> Array:
+    """One move for each column, by a number from 0 to 1 for each. Never one with no chance."""
+    below = chances.cumsum(0)
+    moves: Array = (below < (1 - luck).clip(1e-7) * below[-1]).sum(0)
+    return moves
