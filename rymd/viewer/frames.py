@@ -92,7 +92,7 @@ class Film:
     def _bids(self, step: int) -> Frame:
         frame = self._frame(step, "bids", "The bids")
         for seat in self._with_bids(frame):
-            seat["note"] = f"Bids {seat['bid']} {seat['currency']}, for rank {seat['rank']}"
+            seat["note"] = f"Ranks {ordinal(seat['rank'])}"
         return frame
 
     def _outcome(self, step: int) -> Frame:

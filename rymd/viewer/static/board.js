@@ -55,7 +55,7 @@ class Board {
     }
     panel.querySelector(".hand").replaceChildren(...hand);
     const note = secret?.note ?? seat.note;
-    const bid = "bid" in seat ? `${seat.bid} ${seat.currency}` : "";
+    const bid = "bid" in seat ? `Bid ${seat.bid} ${seat.currency}` : "";
     showText(panel, "score", withMinus(seat.score));
     showText(panel, "call", seat.medal ?? bid);
     showText(panel, "note", note);
@@ -63,7 +63,7 @@ class Board {
     panel.querySelector(".fault").hidden = !secret?.fault;
     panel.querySelector(".scanned").hidden = !(frame.beat === "pick" && secret?.danger);
     panel.classList.toggle("winner", seat.place === 1);
-    return [secret?.fault, note, seat.medal].filter(Boolean).join(". ");
+    return [secret?.fault, seat.medal ?? bid, note].filter(Boolean).join(". ");
   }
 
   drawDanger(frame, secrets, watcher) {
@@ -88,6 +88,7 @@ class Board {
       row.querySelectorAll("td").forEach((cell, seat) => {
         const [now, before] = [points(frame.seats[seat]), points(previous.seats[seat])];
         cell.textContent = withMinus(now);
+        if (row.dataset.line === "total") return;
         cell.className = now > before ? "rose" : now < before ? "fell" : now ? "" : "zero";
       });
     }

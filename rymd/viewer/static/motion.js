@@ -33,7 +33,7 @@ class Motion {
 
   play(frame) {
     const danger = this.board.dangerSlot.firstElementChild;
-    const table = centreOf(danger);
+    const table = centreOf(this.board.element.querySelector(".centre"));
     if (frame.beat === "danger" || danger.className !== this.danger.className) {
       this.animate(danger, [{ transform: "rotateY(90deg) scale(1.15)" }, { transform: "none" }]);
     }
