@@ -34,7 +34,8 @@ class Board {
     this.drawDanger(frame, secrets, watcher);
     const notes = frame.seats.map((seat, index) => {
       this.panels[index].classList.toggle("watched", index === watcher);
-      return `${this.names[index]}: ${this.drawSeat(this.panels[index], frame, seat, secrets[index])}.`;
+      const note = this.drawSeat(this.panels[index], frame, seat, secrets[index]);
+      return `${this.names[index]}: ${note}.`;
     });
     this.drawScores(frame, previous ?? frame);
     for (const tick of this.root.querySelectorAll(".fault-tick")) {

@@ -43,6 +43,7 @@ class Motion {
       if (frame.beat === "pick") {
         const from = seat.hand_from === null ? table : this.seats[seat.hand_from].hand;
         this.arrive(panel.querySelector(".hand"), from, 0.3);
+        this.choose(panel, 1.3);
       }
       if (frame.beat === "bids" || frame.beat === "result") {
         const call = panel.querySelector(".call");
@@ -55,6 +56,15 @@ class Motion {
         this.animate(badge, [{ opacity: 0, transform: "scale(3)" }, {}], 0.4);
       }
     }
+  }
+
+  /** The choice shows only once the hand has come to rest. */
+  choose(panel, delay) {
+    this.animate(panel.querySelector(".note"), [{ opacity: 0 }, {}], delay);
+    const card = panel.querySelector(".chosen");
+    if (!card) return;
+    this.animate(card, [{ translate: "0 0", outlineColor: "transparent" }, {}], delay);
+    this.animate(card, [{ opacity: 0 }, {}], delay, "::after");
   }
 
   moveShip(panel, before, table) {
@@ -83,11 +93,12 @@ class Motion {
     ghost.style.fontSize = getComputedStyle(body).fontSize;
     ghost.style.left = `${was.box.x - origin.x}px`;
     ghost.style.top = `${was.box.y - origin.y}px`;
+    part.classList.remove("staked");
     ghost.append(part);
     this.board.element.append(ghost);
-    const away = `translate(${to.x - was.x}px, ${to.y - was.y}px) scale(0.3)`;
-    const flight = this.animate(ghost, [{ transform: "scale(0.7)" }, { transform: away, opacity: 0 }]);
-    flight.onfinish = () => ghost.remove();
+    const away = `translate(${to.x - was.x}px, ${to.y - was.y}px) scale(0.6)`;
+    const flight = [{ transform: "scale(0.7)" }, { opacity: 1 }, { transform: away, opacity: 0 }];
+    this.animate(ghost, flight).onfinish = () => ghost.remove();
   }
 
   react(ship, effect) {
@@ -96,9 +107,10 @@ class Motion {
     this.animate(ship, effect === "hit" ? shake : glow, 0.8);
   }
 
-  animate(element, keyframes, delay = 0) {
+  animate(element, keyframes, delay = 0, pseudoElement = null) {
     return element.animate(keyframes, {
       id: "step",
+      pseudoElement,
       duration: this.milliseconds,
       delay: delay * this.milliseconds,
       easing: "cubic-bezier(0.4, 0, 0.2, 1)",

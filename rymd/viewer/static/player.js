@@ -1,6 +1,6 @@
 "use strict";
 
-const FRAME_MS = 1800;
+const FRAME_MS = 2200;
 const MOTION_MS = 600;
 const KEYS = {
   " ": "play",
