@@ -18,7 +18,10 @@ COMMANDS = {
         "audit": "rymd.cli.upkeep",
         "backup": "rymd.cli.upkeep",
     },
-    "Write a bot": {},
+    "Write a bot": {
+        "play": "rymd.cli.play",
+        "replay": "rymd.cli.replay",
+    },
     "Use a ladder": {},
 }
 _MODULES = {name: module for section in COMMANDS.values() for name, module in section.items()}

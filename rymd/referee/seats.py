@@ -1,13 +1,15 @@
 """The things that can sit at a table."""
 
 from collections.abc import Awaitable, Callable
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import orjson
 
 from rymd.bots.signing import Signer
 from rymd.game.views import Bot, View
-from rymd.referee.client import BotClient, parse_url
+
+if TYPE_CHECKING:
+    from rymd.referee.client import BotClient
 
 
 class Seat(Protocol):
@@ -21,7 +23,9 @@ class Seat(Protocol):
 class HttpSeat:
     timed = True
 
-    def __init__(self, client: BotClient, url: str, secret: str | None) -> None:
+    def __init__(self, client: "BotClient", url: str, secret: str | None) -> None:
+        from rymd.referee.client import parse_url  # a game with no URL in it loads no aiohttp
+
         self._client = client
         self._url = parse_url(url)
         self._signer = Signer(secret) if secret else None

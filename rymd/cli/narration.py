@@ -1,0 +1,79 @@
+"""A replay in words and tables."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import click
+
+from rymd.cli.output import table
+from rymd.game.cards import STEPS_PER_ROUND
+from rymd.game.replay import Replay, default_moves
+from rymd.game.scoring import LINES, ranks
+from rymd.game.state import BidStep, Game, PickStep
+from rymd.text import printable
+
+
+def score_table(replay: Replay) -> str:
+    """A column for each seat, and a row for each score line."""
+    results = replay["result"]
+    rows: list[list[Any]] = [
+        [line, *(result["breakdown"][line] for result in results)] for line in LINES
+    ]
+    rows.append(["score", *(result["score"] for result in results)])
+    rows.append(["place", *(f"{'forfeit, ' * bool(r['forfeit'])}{r['place']}" for r in results)])
+    *lines, score, place = table(["", *seat_names(replay)], rows, left={0}).split("\n")
+    rule = "-" * max(len(click.unstyle(line)) for line in lines)
+    return "\n".join([*lines, rule, click.style(score, bold=True), place])
+
+
+def seat_names(replay: Replay) -> list[str]:
+    """A different name for each seat."""
+    names = [printable(seat["bot"] or "seat", 40) for seat in replay["seats"]]
+    return [
+        name if names.count(name) == 1 and replay["seats"][seat]["bot"] else f"{name} #{seat}"
+        for seat, name in enumerate(names)
+    ]
+
+
+def narrate(replay: Replay, game: Game) -> Iterator[str]:
+    """The lines that tell a verified replay, whose finished game is `game`."""
+    names = seat_names(replay)
+    width = max(map(len, names))
+    faults = {(fault["step"], fault["seat"]): fault["kind"] for fault in replay["faults"]}
+    defaults = default_moves(replay)
+    title = f"Match {printable(replay['match'])}" if replay.get("match") else "A local game"
+    yield f"{title}, with the {game.cards.name} cards and the seed {printable(replay['seed'])}"
+    for step, past in enumerate(game.past):
+        number, turn = divmod(step, STEPS_PER_ROUND)
+        if isinstance(past, PickStep):
+            if turn == 0:
+                yield click.style(f"\nRound {number + 1}: hands pass {past.direction}", bold=True)
+            yield f"Step {step}, pick {turn + 1}"
+            deeds = _picks(past)
+        else:
+            danger = past.danger
+            outcomes = ", ".join(map(str, danger.outcomes))
+            yield f"Step {step}, danger: {danger.id} (Damage by rank: {outcomes})"
+            deeds = _bids(past)
+        for seat, deed in enumerate(deeds):
+            why = faults.get((step, seat), "forfeit") if (step, seat) in defaults else None
+            yield f"  {names[seat]:{width}}  {deed}" + (f"  [default move: {why}]" if why else "")
+    yield ""
+    yield score_table(replay)
+
+
+def _picks(past: PickStep) -> list[str]:
+    return [f"plays {card}" if up else f"turns {card} into Fuel" for card, up in past.picks]
+
+
+def _bids(past: BidStep) -> list[str]:
+    currency = "Crew" if past.danger.kind == "fight" else "Fuel"
+    deeds = []
+    for seat, rank in enumerate(ranks(past.bids)):
+        outcome = "is unharmed"
+        if past.drawn[seat]:
+            outcome = f"draws {', '.join(past.drawn[seat])}"
+        elif past.repaired[seat]:
+            outcome = f"repairs {', '.join(past.repaired[seat])}"
+        deeds.append(f"bids {past.bids[seat]} {currency}, ranks {rank} and {outcome}")
+    return deeds

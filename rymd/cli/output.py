@@ -1,0 +1,57 @@
+"""What the authors' and clients' commands print with."""
+
+import json
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from rymd.text import printable
+
+if TYPE_CHECKING:
+    from rich.progress import Progress, ProgressColumn
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON and nothing else.")
+
+
+def print_json(document: Any) -> None:
+    click.echo(json.dumps(document))
+
+
+def note(text: str) -> None:
+    """A line for the user that is no part of the result."""
+    click.echo(text, err=True)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def table(head: Sequence[str], rows: Sequence[Sequence[object]], left: Collection[int] = ()) -> str:
+    """Aligned text that is never wrapped or cut. `left` numbers the left-aligned columns."""
+    cells = [[printable(cell) for cell in row] for row in (head, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    first, *others = (
+        "  ".join(
+            cell.ljust(widths[number]) if number in left else cell.rjust(widths[number])
+            for number, cell in enumerate(row)
+        ).rstrip()
+        for row in cells
+    )
+    return "\n".join([click.style(first, bold=True), *others])
+
+
+def progress(*columns: "ProgressColumn | str") -> "Progress":
+    """A progress display on standard error, shown only on a terminal."""
+    from rich.console import Console
+    from rich.progress import Progress, TimeElapsedColumn
+
+    console = Console(stderr=True)
+    return Progress(
+        *columns,
+        TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    )

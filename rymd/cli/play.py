@@ -1,0 +1,73 @@
+"""`rymd play`: one local game."""
+
+import asyncio
+import gzip
+import json
+import secrets
+import shlex
+from pathlib import Path
+
+import click
+
+from rymd.cli.bot_options import cards_option, conditions, secret_option, seed_option
+from rymd.cli.narration import score_table
+from rymd.cli.output import json_option, note, print_json
+from rymd.game.cards import MAX_SEATS, MIN_SEATS
+from rymd.game.replay import Replay, assemble_replay
+from rymd.referee.local import Conditions, Table, name_of
+from rymd.referee.match import Outcome
+from rymd.text import printable
+
+
+@click.command()
+@click.argument("bots", nargs=-1, required=True, metavar="BOT BOT [BOT] [BOT]")
+@seed_option
+@click.option("--out", metavar="FILE", help="Save the replay; gzipped if FILE ends in .gz.")
+@cards_option
+@secret_option
+@json_option
+def play(
+    bots: tuple[str, ...],
+    seed: str | None,
+    out: str | None,
+    cards: str | None,
+    secret: str | None,
+    as_json: bool,
+) -> None:
+    """Play one game on this machine.
+
+    A BOT is a house bot (random, greedy, planner, collector, champion), a Python file that
+    defines move(view), or a URL. With --json, the replay is printed.
+    """
+    if not MIN_SEATS <= len(bots) <= MAX_SEATS:
+        raise click.UsageError(f"A game has {MIN_SEATS} to {MAX_SEATS} bots, not {len(bots)}.")
+    seed = secrets.token_hex(8) if seed is None else seed
+    terms = conditions(cards, secret)
+    outcome = asyncio.run(_play(list(bots), seed, terms))
+    names = [name_of(bot) for bot in bots]
+    replay = assemble_replay(outcome.record, terms.cards.to_json(), [{"bot": n} for n in names])
+    for fault in outcome.faults:
+        where = f"{names[fault['seat']]} (seat {fault['seat']}), step {fault['step']}"
+        note(f"Fault by {where}, {fault['kind']}: {fault['message']}")
+    if out and out != "-":
+        _save(replay, Path(out))
+    if as_json or out == "-":
+        print_json(replay)
+        return
+    click.echo(score_table(replay))
+    click.echo(f"\nSeed: {printable(seed)}")
+    if out:
+        click.echo(f"See each move: rymd replay show {printable(shlex.quote(out), 4096)}")
+
+
+async def _play(bots: list[str], seed: str, terms: Conditions) -> Outcome:
+    async with Table(terms) as table:
+        return await table.play(bots, seed)
+
+
+def _save(replay: Replay, path: Path) -> None:
+    text = json.dumps(replay).encode() + b"\n"
+    try:
+        path.write_bytes(gzip.compress(text) if path.suffix == ".gz" else text)
+    except OSError as error:
+        raise click.BadParameter(f"{path}: {error.strerror}", param_hint="--out") from None

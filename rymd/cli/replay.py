@@ -1,0 +1,139 @@
+"""`rymd replay`: check, narrate and learn from replays."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+import orjson
+
+from rymd.cli.narration import narrate
+from rymd.cli.output import count, json_option, note, print_json
+from rymd.errors import ReplayError, UnreadableFile
+from rymd.game.replay import Replay, read_replays, verify_replay
+from rymd.game.training_rows import training_rows
+from rymd.text import printable
+
+_FILE = click.Path(exists=True, dir_okay=False, allow_dash=True)
+_files_argument = click.argument("files", nargs=-1, required=True, type=_FILE, metavar="FILE...")
+
+
+@click.group()
+def replay() -> None:
+    """Check, narrate, download and learn from replays.
+
+    A FILE is one replay or JSON Lines of them, gzipped or not, or - for standard input.
+    """
+
+
+@replay.command()
+@_files_argument
+@json_option
+def verify(files: tuple[str, ...], as_json: bool) -> None:
+    """Play each replay again, and check its result."""
+    verified, errors = 0, []
+    for file in files:
+        try:
+            for where, document in _each_replay(file):
+                try:
+                    verify_replay(document)
+                    verified += 1
+                except ReplayError as error:
+                    errors.append(f"{where}: {error}")
+        except UnreadableFile as error:
+            errors.append(str(error))
+    if as_json:
+        print_json({"ok": not errors, "verified": verified, "errors": errors})
+    else:
+        for line in errors:
+            note(printable(line, 1000))
+        summary = f"{count(verified, 'replay')} verified"
+        click.echo(f"Failed: {len(errors):,}; {summary}." if errors else f"OK: {summary}.")
+    if errors:
+        raise SystemExit(1)
+
+
+@replay.command()
+@click.argument("file", type=_FILE)
+@click.option("--match", metavar="ID", help="Only this match, of a file that holds many.")
+@click.option("--html", metavar="OUT", help="Write a page that plays the game back, offline.")
+@json_option
+def show(file: str, match: str | None, html: str | None, as_json: bool) -> None:
+    """Tell a game move by move."""
+    shown = 0
+    for where, document in _readable_replays(file):
+        if match and not (isinstance(document, dict) and document.get("match") == match):
+            continue
+        with _blamed_on(where):
+            game = verify_replay(document)
+        if html:
+            if shown:
+                note("The file holds more replays; the page has the first. Choose with --match.")
+                break
+            _write_page(document, Path(html))
+        if as_json:
+            print_json(document)
+        elif not html:
+            click.echo("\n" * bool(shown) + "\n".join(narrate(document, game)))
+        shown += 1
+    if not shown:
+        raise click.ClickException(printable(f"{file} does not hold the match {match}"))
+
+
+@replay.command()
+@_files_argument
+@click.option("--bot", metavar="NAME", help="Only this bot's moves.")
+@click.option("--json", is_flag=True, hidden=True, expose_value=False)
+def views(files: tuple[str, ...], bot: str | None) -> None:
+    """Print each view with its move and result, as JSON Lines.
+
+    Default moves, which no bot chose, are left out.
+    """
+    for file in files:
+        for where, document in _readable_replays(file):
+            with _blamed_on(where):
+                rows = training_rows(document)
+            wanted = [row for row in rows if not bot or (row["bot"] or "").lower() == bot.lower()]
+            click.echo(b"".join(map(_json_line, wanted)), nl=False)
+
+
+def _each_replay(file: str) -> Iterator[tuple[str, Any]]:
+    """Each document in the file, and how a message should name it."""
+    for number, document in enumerate(read_replays(file), 1):
+        match = document.get("match") if isinstance(document, dict) else None
+        where = file if number == 1 else f"{file}, replay {number}"
+        yield where + (f" (match {printable(match, 40)})" if match else ""), document
+
+
+def _readable_replays(file: str) -> Iterator[tuple[str, Any]]:
+    try:
+        yield from _each_replay(file)
+    except UnreadableFile as error:
+        raise click.ClickException(printable(error, 1000)) from None
+
+
+@contextmanager
+def _blamed_on(where: str) -> Iterator[None]:
+    try:
+        yield
+    except ReplayError as error:
+        raise click.ClickException(printable(f"{where}: {error}", 1000)) from None
+
+
+def _json_line(row: dict[str, Any]) -> bytes:
+    try:
+        return orjson.dumps(row) + b"\n"
+    except TypeError:  # orjson is many times faster, but refuses huge numbers and lone surrogates
+        return json.dumps(row).encode() + b"\n"
+
+
+def _write_page(document: Replay, path: Path) -> None:
+    from rymd.viewer.offline import offline_page
+
+    try:
+        path.write_text(offline_page(document), encoding="utf-8")
+    except OSError as error:
+        raise click.BadParameter(f"{path}: {error.strerror}", param_hint="--html") from None
+    note(f"Wrote {printable(path)}. Open it in a browser.")
