@@ -1,0 +1,183 @@
+"""The client that commands use to talk to a ladder at `--server`."""
+
+import json
+import urllib.request
+from collections.abc import Iterator, Mapping
+from http.client import HTTPException, HTTPResponse
+from typing import Any
+from urllib.error import HTTPError
+from urllib.parse import quote, urlencode, urlsplit
+
+import click
+
+from rymd.cli.saved_tokens import saved_token
+from rymd.errors import RymdError
+from rymd.text import field_errors, printable
+
+DEFAULT_SERVER = "http://127.0.0.1:8000"
+_API = "/api/v1"
+_PAGE = 500
+# Registering waits for the ladder's check: a greeting of up to 10 s, then two moves.
+_TIMEOUT_SECONDS = 60
+
+
+class LadderError(RymdError):
+    """The ladder refused a request with `status`, or gave no usable answer (`status` is None)."""
+
+    def __init__(self, message: str, status: int | None = None) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def _server_url(_context: object, _option: object, text: str) -> str:
+    """One spelling for each ladder, since tokens are saved by it."""
+    text = text.strip()
+    try:
+        url = urlsplit(text if "://" in text else f"http://{text}")
+        plain = text.isascii() and text.isprintable() and " " not in text
+        good = plain and url.scheme in ("http", "https") and url.hostname and url.port != 0
+    except ValueError:
+        good = False
+    if not good or "@" in url.netloc:
+        raise click.BadParameter(f"Give the ladder's address, like {DEFAULT_SERVER}.")
+    return f"{url.scheme}://{url.netloc.lower()}{url.path.rstrip('/').removesuffix(_API)}"
+
+
+server_option = click.option(
+    "--server",
+    envvar="RYMD_SERVER",
+    show_envvar=True,
+    default=DEFAULT_SERVER,
+    show_default=True,
+    metavar="URL",
+    callback=_server_url,
+    help="The ladder.",
+)
+token_option = click.option(
+    "--token",
+    envvar="RYMD_TOKEN",
+    show_envvar=True,
+    metavar="TOKEN",
+    help="Your token.  [default: the one that `rymd register` saved]",
+)
+
+
+def segment(text: str) -> str:
+    """A name or id, made safe to put in a path."""
+    return quote(text, safe="", errors="replace")
+
+
+class Remote:
+    """A ladder's REST API. Paths are relative to /api/v1, and failures are `LadderError`s."""
+
+    def __init__(self, server: str, token: str | None = None) -> None:
+        self.server = server
+        self._token = token and token.strip()
+        if self._token and not (self._token.isascii() and self._token.isprintable()):
+            raise click.UsageError("The token has characters that no token has. Copy it again.")
+        local = urlsplit(server).hostname in ("localhost", "127.0.0.1", "::1")
+        proxies = urllib.request.ProxyHandler({} if local else None)
+        self._opener = urllib.request.build_opener(proxies, _NoRedirects)
+
+    @classmethod
+    def signed_in(cls, server: str, token: str | None) -> "Remote":
+        """With the token given, or else the one saved for the server."""
+        token = token or saved_token(server)
+        if not token:
+            raise click.UsageError(
+                f"No token is saved for {server}. Give one with --token or RYMD_TOKEN."
+            )
+        return cls(server, token)
+
+    def get(self, path: str, **query: Any) -> Any:
+        return self.send("GET", path, query=query)
+
+    def send(
+        self, method: str, path: str, body: Any = None, query: Mapping[str, Any] | None = None
+    ) -> Any:
+        """The JSON object that came back, or None for a 204."""
+        with self.open(method, path, body, query) as response:
+            if response.status == 204:
+                return None
+            try:
+                document = json.loads(response.read())
+            except (OSError, HTTPException):
+                raise LadderError(f"The reply from {self.server} was cut off.") from None
+            except (ValueError, RecursionError):
+                document = None
+        if not isinstance(document, dict):
+            raise self.not_a_ladder()
+        return document
+
+    def items(self, path: str, **query: Any) -> Iterator[dict[str, Any]]:
+        """Every item of a list, fetched a page at a time."""
+        query = {"limit": _PAGE, **query}
+        while True:
+            page = self.get(path, **query)
+            if "items" not in page:
+                raise self.not_a_ladder()
+            yield from page["items"]
+            if not page.get("next"):
+                return
+            query["cursor"] = page["next"]
+
+    def open(
+        self,
+        method: str,
+        path: str,
+        body: Any = None,
+        query: Mapping[str, Any] | None = None,
+        headers: Mapping[str, str] | None = None,
+    ) -> HTTPResponse:
+        """A 2xx response, not yet read. Query values of None are left out."""
+        values = {
+            name: str(value).lower() if isinstance(value, bool) else value
+            for name, value in (query or {}).items()
+            if value is not None
+        }
+        request = urllib.request.Request(
+            f"{self.server}{_API}{path}?{urlencode(values, errors='replace')}".rstrip("?"),
+            None if body is None else json.dumps(body).encode(),
+            {"Content-Type": "application/json", "User-Agent": "rymd/1", **(headers or {})},
+            method=method,
+        )
+        if self._token:
+            request.add_header("Authorization", f"Bearer {self._token}")
+        try:
+            response: HTTPResponse = self._opener.open(request, timeout=_TIMEOUT_SECONDS)
+        except HTTPError as error:
+            with error:
+                raise LadderError(self._refusal(error), error.code) from None
+        except (OSError, HTTPException, UnicodeError) as error:
+            cause = getattr(error, "reason", error)
+            why = printable(getattr(cause, "strerror", None) or cause)
+            raise LadderError(
+                f"Cannot reach a ladder at {self.server} ({why}). "
+                "Is it running? Name another with --server."
+            ) from None
+        return response
+
+    def not_a_ladder(self) -> LadderError:
+        return LadderError(f"{self.server} does not answer like a Rymd ladder. Check --server.")
+
+    def _refusal(self, error: HTTPError) -> str:
+        if target := error.headers.get("Location"):
+            return f"{self.server} redirects to {printable(target)}. Give that as --server."
+        try:
+            problem = json.loads(error.read(1 << 16))
+            detail = str(problem["detail"])
+        except (OSError, HTTPException, ValueError, RecursionError, LookupError, TypeError):
+            advice = "The ladder may be down." if error.code >= 500 else "Check --server."
+            return f"{self.server} answered {error.code} {printable(error.reason)}. {advice}"
+        fields = field_errors(problem.get("errors") or {})
+        lines = [detail, *(line for line in fields if line.partition(": ")[2] not in detail)]
+        if wait := error.headers.get("Retry-After"):
+            lines.append(f"Try again in {wait} s.")
+        return "\n".join(printable(line, 1500) for line in lines)
+
+
+class _NoRedirects(urllib.request.HTTPRedirectHandler):
+    """Following one would hand the token to another host, or turn a POST into a GET."""
+
+    def redirect_request(self, *_: Any, **__: Any) -> None:
+        return None

@@ -1,0 +1,49 @@
+"""The tokens that `rymd register` keeps, by server and account, in the user's config folder."""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+
+from platformdirs import user_config_path
+
+from rymd.errors import RymdError
+from rymd.game.json_files import read_document
+
+
+def token_file() -> Path:
+    return user_config_path("rymd") / "tokens.json"
+
+
+def saved_token(server: str, account: str | None = None) -> str | None:
+    """The account's token, or with no account given, the one saved last for the server."""
+    tokens = _read().get(server, {})
+    return tokens.get(account.lower()) if account else next(reversed(tokens.values()), None)
+
+
+def save_token(server: str, account: str, token: str) -> None:
+    servers, path = _read(), token_file()
+    others = {name: t for name, t in servers.get(server, {}).items() if name != account.lower()}
+    servers[server] = {**others, account.lower(): token}
+    try:
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # mkstemp gives mode 600, and the rename keeps a crash from losing the older tokens.
+        descriptor, draft = tempfile.mkstemp(dir=path.parent)
+        with os.fdopen(descriptor, "w") as file:
+            json.dump(servers, file, indent=2)
+        Path(draft).replace(path)
+    except OSError as error:
+        raise RymdError(f"Cannot save the token in {path}: {error.strerror}.") from None
+
+
+def _read() -> dict[str, dict[str, str]]:
+    path = token_file()
+    if not os.access(path, os.F_OK):
+        return {}
+    servers = read_document(path)
+    if not isinstance(servers, dict) or not all(
+        isinstance(tokens, dict) and all(isinstance(token, str) for token in tokens.values())
+        for tokens in servers.values()
+    ):
+        raise RymdError(f'{path} must look like {{"SERVER": {{"ACCOUNT": "TOKEN"}}}}.')
+    return servers
