@@ -1,0 +1,24 @@
+"""The rule for the names of accounts and bots."""
+
+import re
+
+from rymd.ladder.errors import Invalid
+
+HOUSE_PREFIX = "house-"
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{1,31}")
+
+
+def new_name(text: str) -> str:
+    name = text.strip()
+    if not _NAME.fullmatch(name):
+        rule = "A name is 2 to 32 of A-Z, a-z, 0-9, - and _, and starts with a letter or digit."
+        raise Invalid("name", rule)
+    if name.lower().startswith(HOUSE_PREFIX):
+        raise Invalid("name", f"Names that start with {HOUSE_PREFIX} are reserved.")
+    return name
+
+
+def name_key(text: str) -> str:
+    """What a name is looked up by. Text that can be no name gets a key that matches none."""
+    name = text.strip()
+    return name.lower() if _NAME.fullmatch(name) else ""
