@@ -6,7 +6,7 @@ from rymd.bots.champion.knowledge import Array
 
 _MOMENTUM, _MEMORY = 0.9, 0.99
 _STEPS_PER_BASIS = 40
-_WEIGHT_DECAY = 0.02
+_WEIGHT_DECAY = 0.1
 
 
 class Optimiser:

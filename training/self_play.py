@@ -23,6 +23,7 @@ from rymd.bots.champion.network import (
     policy,
 )
 from rymd.game.cards import STEPS
+from training.duel import WEIGHTS_FILE
 from training.optimiser import Optimiser
 from training.tables import Tables, random_deals
 
@@ -34,12 +35,12 @@ SLOPPY_SEATS = 0.04
 class Recipe(NamedTuple):
     """A pair holds a setting's first and last value."""
 
-    rate: tuple[float, float] = (2e-3, 2e-5)
-    entropy: tuple[float, float] = (0.012, 0.003)
+    rate: tuple[float, float] = (2.5e-3, 2e-5)
+    entropy: tuple[float, float] = (0.025, 0.004)
     # A lead of this many VP counts as three quarters of a win.
     softness: tuple[float, float] = (8.0, 3.0)
-    columns: tuple[float, float] = (240, 720)
-    trace: float = 0.7
+    columns: tuple[float, float] = (360, 960)
+    trace: float = 0.6
     value_weight: float = 2.0
 
 
@@ -122,7 +123,7 @@ def table_values(outputs: Array, around: Array) -> Array:
     """Each seat's prospects, from -1 to 1, as the mean of what all the seats forecast for it."""
     seats = len(around)
     forecasts = outputs[VALUE_ROWS][:seats].reshape(seats, seats, -1)
-    values = np.zeros_like(forecasts[0])
+    values: Array = np.zeros_like(forecasts[0])
     for subjects, forecast in zip(around, forecasts, strict=True):
         values[subjects] += forecast / seats
     values -= values.mean(0)
@@ -164,23 +165,37 @@ def _random_features(rng: np.random.Generator) -> Array:
     return np.concatenate(features, axis=1)
 
 
-def train(learner: Learner, recipe: Recipe, updates: int, out: Path) -> None:
-    games = 0
-    for update, seats in zip(range(1, updates + 1), itertools.cycle(TABLE_SIZES)):
-        games += learner.learn(seats, recipe, update / updates)
-        if update % 500 == 0 or update == updates:
-            learner.save(out)
-            print(f"update {update}: {games} games, {time.process_time():.0f} s", flush=True)
-
-
 @click.command(help=__doc__)
 @click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
-@click.option("--updates", default=20_000, type=click.IntRange(1), show_default=True)
-@click.option("--width", default=256, type=click.IntRange(1), show_default=True)
-@click.option("--depth", default=2, type=click.IntRange(0), show_default=True)
-@click.option("--seed", default=0, type=click.IntRange(0), show_default=True)
-def main(out: Path, updates: int, width: int, depth: int, seed: int) -> None:
-    train(Learner(np.random.default_rng(seed), width, depth), Recipe(), updates, out)
+@click.option("--minutes", default=10.0, type=click.FloatRange(0.01), help="Of wall-clock time.")
+@click.option("--updates", type=click.IntRange(1), help="A fixed amount of work instead.")
+@click.option("--resume", type=WEIGHTS_FILE, help="Go on from these weights.")
+@click.option("--rate", default=Recipe().rate[0], help="The first learning rate.")
+@click.option("--width", default=256, type=click.IntRange(1), help="Of a new network.")
+@click.option("--seed", default=0, type=click.IntRange(0))
+def main(
+    out: Path,
+    minutes: float,
+    updates: int | None,
+    resume: Path | None,
+    rate: float,
+    width: int,
+    seed: int,
+) -> None:
+    learner = Learner(np.random.default_rng(seed), width, depth=2)
+    if resume:
+        learner.resume(resume)
+    learner.save(out)
+    recipe = Recipe(rate=(rate, Recipe().rate[1]))
+    start, games, progress = time.monotonic(), 0, 0.0
+    for update, seats in enumerate(itertools.cycle(TABLE_SIZES), 1):
+        games += learner.learn(seats, recipe, progress)
+        progress = update / updates if updates else (time.monotonic() - start) / 60 / minutes
+        if update % 250 == 0 or progress >= 1:
+            learner.save(out)
+            print(f"update {update}: {games} games, {time.process_time():.0f} CPU s", flush=True)
+        if progress >= 1:
+            break
 
 
 if __name__ == "__main__":

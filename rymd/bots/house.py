@@ -33,9 +33,9 @@ def house_bot(name: str, cards: CardSet | None = None) -> Bot:
             return partial(collector_move, cards)
         case "champion":
             # Imported here because numpy is slow to load, and no other bot needs it.
-            from rymd.bots.champion.player import champion_move, knows_cards
+            from rymd.bots.champion.player import champion_bot
 
-            return partial(champion_move if knows_cards(cards) else planner_move, cards)
+            return champion_bot(cards)
     raise UnknownBot(
         f'there is no house bot "{printable(name, 40)}"; choose from {", ".join(HOUSE_BOTS)}'
     )

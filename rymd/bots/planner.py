@@ -11,25 +11,40 @@ from rymd.game.views import View
 
 _TOP_KINDS = ("scanner", "robot", "crystal")
 # How often a seat that wants a kind of card gets one, for each pick.
-_SUPPLY = 0.2
+_SUPPLY = 0.18
 # How far a race can still swing, in cards, for each square root of the picks left.
-_SWING = 0.45
+_SWING = 0.25
 # What a rival's lost point is worth next to an own point, shared among the rivals.
-_SPITE = 0.7
+_SPITE = 1.0
 # The worth of one more card to bid with, when this round's Danger is known to ask for it.
-_STAKE = 1.6
+_STAKE = 0.65
 # The chance that a rival bids all it has. Otherwise any bid is as likely as another.
-_ALL_IN = 0.6
+_ALL_IN = 0.2
+# What trial games showed the estimates below to miss at the first pick. It fades to 0 by the last.
+_PROMISE = {
+    "scanner": 0.7,
+    "robot": 1.5,
+    "crystal": 3.3,
+    "power": 0.8,
+    "drone": 0.5,
+    "loot": 0.0,
+    "crew": -2.0,
+    "fuel": -1.3,
+}
 
 
 def planner_move(cards: CardSet, view: View) -> Move:
     plan = _Plan(cards, view)
     if not view["hand"]:
         return dict(max(view["legal"], key=lambda move: plan.worth_of_bid(move["bid"])))
-    worth = {card: plan.worth_face_up(card) for card in dict.fromkeys(view["hand"])}
+    worth = {
+        card: plan.worth_face_up(card) + plan.promise(cards.faces[card].kind)
+        for card in dict.fromkeys(view["hand"])
+    }
+    fuel = plan.worth_of_stake("fuel") + plan.promise("fuel")
     best = max(worth, key=worth.__getitem__)
     # Fuel takes the best card too, so that the next seat does not get it.
-    return {"card": best, "face": "up" if worth[best] >= plan.worth_of_stake("fuel") else "down"}
+    return {"card": best, "face": "up" if worth[best] >= fuel else "down"}
 
 
 class _Plan:
@@ -48,6 +63,9 @@ class _Plan:
         self.parts = {face.part for face in faces if face.kind == "robot"}
         # The chance that a stack's top card is still on top at the end.
         self.lasting = (1 - _SUPPLY / 2) ** self.picks_left
+
+    def promise(self, kind: str) -> float:
+        return _PROMISE[kind] * self.picks_left / (ROUNDS * HAND_SIZE - 1)
 
     def worth_face_up(self, card: str) -> float:
         kind, colour, part, vp = self.cards.faces[card]

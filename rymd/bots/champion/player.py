@@ -1,23 +1,27 @@
 """Plays a view with the trained network."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
-from rymd.bots.champion.features import inputs
+from rymd.bots.champion.features import BIDS, Inputs, inputs
 from rymd.bots.champion.knowledge import CARDS, DAMAGE_COSTS, Array, Knowledge
 from rymd.bots.champion.network import activations, draw, load_layers, policy
+from rymd.bots.planner import planner_move
 from rymd.bots.reading import dice
-from rymd.game.cards import CardSet, standard_cards
+from rymd.game.cards import HAND_SIZE, CardSet, standard_cards
 from rymd.game.moves import Move
-from rymd.game.views import View
-
-# It takes the pick it likes best, but varies its bids, since a known bid is easy to top.
-PICK_TEMPERATURE, BID_TEMPERATURE = 0.05, 0.5
+from rymd.game.views import Bot, View
 
 _INDEX = {card: index for index, card in enumerate(CARDS)}
 _shipped_layers = cache(load_layers)
+
+
+def champion_bot(cards: CardSet) -> Bot:
+    if not knows_cards(cards):
+        return partial(planner_move, cards)
+    return partial(network_move, _shipped_layers(), cards)
 
 
 def knows_cards(cards: CardSet) -> bool:
@@ -26,17 +30,27 @@ def knows_cards(cards: CardSet) -> bool:
     return cards.faces.items() <= standard.faces.items() and cards.scoring == standard.scoring
 
 
-def champion_move(cards: CardSet, view: View) -> Move:
-    seen = inputs(knowledge_of(view, cards))
+def temperature(known: Knowledge) -> float:
+    """It takes the pick it likes best, but varies its bids, since a known bid is easy to top."""
+    return 0.05 if known.pick < HAND_SIZE else 0.5
+
+
+def network_move(layers: list[Array], cards: CardSet, view: View) -> Move:
+    known = knowledge_of(view, cards)
+    seen = inputs(known)
     own = [view["seat"]]
-    outputs = activations(_shipped_layers(), seen.features[:, own])[-1]
-    temperature = PICK_TEMPERATURE if view["hand"] else BID_TEMPERATURE
-    chances = policy(outputs, seen.legal[:, own], temperature)
-    move = int(draw(chances, np.array([dice(view) / 2**64]))[0])
-    if not view["hand"]:
-        return {"bid": move}
-    down, renamed = divmod(move, len(CARDS))
-    return {"card": CARDS[seen.cards[renamed, view["seat"]]], "face": "down" if down else "up"}
+    outputs = activations(layers, seen.features[:, own])[-1]
+    chances = policy(outputs, seen.legal[:, own], temperature(known))
+    choice = draw(chances, np.array([dice(view) / 2**64]))[0]
+    return spelled(seen, view["seat"], choice)
+
+
+def spelled(seen: Inputs, column: int, choice: int) -> Move:
+    """The move that a row of `seen.legal` stands for."""
+    if len(seen.legal) == BIDS:
+        return {"bid": int(choice)}
+    down, renamed = divmod(choice, len(CARDS))
+    return {"card": CARDS[seen.cards[renamed, column]], "face": "down" if down else "up"}
 
 
 def knowledge_of(view: View, cards: CardSet) -> Knowledge:

@@ -1,0 +1,68 @@
+"""Is one network stronger than another? python -m training.duel new.npz old.npz
+
+Every deal is played twice, with the networks' seats swapped, and counts as one sample.
+"""
+
+from pathlib import Path
+
+import click
+import numpy as np
+
+from rymd.bots.champion.features import inputs
+from rymd.bots.champion.knowledge import Array
+from rymd.bots.champion.network import activations, draw, load_layers, policy
+from rymd.bots.champion.player import temperature
+from rymd.game.cards import MAX_SEATS, MIN_SEATS, STEPS
+from training.tables import Deals, Tables, random_deals
+
+_BATCH = 100
+WEIGHTS_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def duel(new: list[Array], old: list[Array], seats: int, deals: int) -> Array:
+    """For each deal, the share of the old network's seats that the new one's beat."""
+    rng = np.random.default_rng(0)
+    even = np.arange(seats) % 2 == 0
+    shares = []
+    for done in range(0, deals, _BATCH):
+        batch = random_deals(min(_BATCH, deals - done), rng)
+        shares.append(sum(_play(new, old, sides, batch, rng) for sides in (even, ~even)) / 2)
+    return np.concatenate(shares)
+
+
+def elo_with_interval(shares: Array) -> str:
+    error = 1.96 * shares.std(ddof=1) / len(shares) ** 0.5
+    bounded = (shares.mean() + np.array([0, -error, error])).clip(0.001, 0.999)
+    return "{:+.0f} Elo (95%: {:+.0f} to {:+.0f})".format(*400 * np.log10(bounded / (1 - bounded)))
+
+
+def _play(
+    new: list[Array], old: list[Array], is_new: Array, deals: Deals, rng: np.random.Generator
+) -> Array:
+    tables = Tables(len(is_new), deals)
+    columns = np.repeat(is_new, deals.space.shape[1])
+    for _ in range(STEPS):
+        seen = inputs(tables.known)
+        moves = np.zeros(len(columns), int)
+        for layers, own in ((new, columns), (old, ~columns)):
+            outputs = activations(layers, seen.features[:, own])[-1]
+            chances = policy(outputs, seen.legal[:, own], temperature(tables.known))
+            moves[own] = draw(chances, rng.random(own.sum()))
+        tables.play(moves, seen.cards)
+    scores = tables.known.scores()[1]
+    shares: Array = (np.sign(scores[is_new, None] - scores[~is_new]).mean((0, 1)) + 1) / 2
+    return shares
+
+
+@click.command(help=__doc__)
+@click.argument("new", type=WEIGHTS_FILE)
+@click.argument("old", type=WEIGHTS_FILE)
+@click.option("--deals", default=5000, type=click.IntRange(2), show_default=True)
+def main(new: Path, old: Path, deals: int) -> None:
+    for seats in range(MIN_SEATS, MAX_SEATS + 1):
+        shares = duel(load_layers(new), load_layers(old), seats, deals)
+        print(f"{seats} seats: {elo_with_interval(shares)}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
