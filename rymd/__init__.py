@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from rymd.bots.hosting import wsgi_app
     from rymd.bots.house import house_bot
     from rymd.errors import (
         CardSetError,
@@ -44,6 +45,7 @@ __all__ = [
     "sample_game",
     "verify_replay",
     "view_of",
+    "wsgi_app",
 ]
 
 # Every command imports this package, so a name's module is loaded only when the name is used.
@@ -66,6 +68,7 @@ _HOMES = {
     "sample_game": "game.sampling",
     "verify_replay": "game.replay",
     "view_of": "game.views",
+    "wsgi_app": "bots.hosting",
 }
 
 # Hidden from type checkers, which would otherwise accept any misspelt name.

@@ -19,10 +19,15 @@ COMMANDS = {
         "backup": "rymd.cli.upkeep",
     },
     "Write a bot": {
+        "bot": "rymd.cli.bot",
         "play": "rymd.cli.play",
+        "duel": "rymd.cli.duel",
         "replay": "rymd.cli.replay",
     },
-    "Use a ladder": {},
+    "Use a ladder": {
+        "register": "rymd.cli.register",
+        "standings": "rymd.cli.standings",
+    },
 }
 _MODULES = {name: module for section in COMMANDS.values() for name, module in section.items()}
 

@@ -11,6 +11,7 @@ import orjson
 
 from rymd.cli.narration import narrate
 from rymd.cli.output import count, json_option, note, print_json
+from rymd.cli.replay_download import download
 from rymd.errors import ReplayError, UnreadableFile
 from rymd.game.replay import Replay, read_replays, verify_replay
 from rymd.game.training_rows import training_rows
@@ -26,6 +27,9 @@ def replay() -> None:
 
     A FILE is one replay or JSON Lines of them, gzipped or not, or - for standard input.
     """
+
+
+replay.add_command(download)
 
 
 @replay.command()

@@ -1,0 +1,10 @@
+FROM python:3.12-slim
+WORKDIR /bot
+COPY requirements.txt .
+RUN pip install --no-cache-dir -r requirements.txt
+COPY . .
+USER nobody
+ENV PORT=9000
+EXPOSE 9000
+# gunicorn listens on 0.0.0.0:$PORT.
+CMD ["gunicorn", "--threads", "8", "--keep-alive", "75", "app:app"]

@@ -1,0 +1,132 @@
+"""`rymd duel`: is one bot stronger than another?"""
+
+import os
+import secrets
+from contextlib import closing
+from itertools import chain
+from typing import Any
+
+import click
+
+from rymd.cli.bot_options import cards_option, conditions, secret_option, seed_option
+from rymd.cli.output import count, json_option, note, print_json, progress, table
+from rymd.game.cards import MAX_SEATS, MIN_SEATS
+from rymd.game.scoring import LINES
+from rymd.referee.duel import GAMES_A_DEAL, Duel, Tally, play_deals
+from rymd.referee.local import kind_of, name_of
+from rymd.text import printable
+
+
+@click.command()
+@click.argument("a")
+@click.argument("b")
+@click.option(
+    "--games",
+    type=click.IntRange(GAMES_A_DEAL, 10**9),
+    metavar="N",
+    default=4000,
+    show_default=True,
+    help="The most games to play.",
+)
+@click.option("--all-games", is_flag=True, help="Play on after a verdict, for a closer estimate.")
+@click.option("--seats", type=click.IntRange(MIN_SEATS, MAX_SEATS), default=4, show_default=True)
+@click.option("--against", metavar="BOT", help="Who fills the other seats.  [default: A and B]")
+@seed_option
+@click.option(
+    "--jobs", type=click.IntRange(1, 256), metavar="N", help="Games at once.  [default: all cores]"
+)
+@cards_option
+@secret_option
+@json_option
+def duel(
+    a: str,
+    b: str,
+    games: int,
+    all_games: bool,
+    seats: int,
+    against: str | None,
+    seed: str | None,
+    jobs: int | None,
+    cards: str | None,
+    secret: str | None,
+    as_json: bool,
+) -> None:
+    """Find out whether bot A is stronger than bot B.
+
+    Each deal is played twice, with A and B swapped, until one is shown to be stronger or the
+    games run out. A and B are house bots, Python files or URLs.
+    """
+    for bot in (a, b, against or a):
+        kind_of(bot)
+    if against and seats == MIN_SEATS:
+        note("A and B fill a table of 2, so --against has no seat.")
+    seed = secrets.token_hex(8) if seed is None else seed
+    plan = Duel(a, b, against, seats, seed, conditions(cards, secret, quiet=True))
+    tally = _run(plan, games // GAMES_A_DEAL, jobs or _cores(), all_games)
+    for side, message in tally.first_faults.items():
+        faults = count(tally.faults[side], "fault")
+        note(f"{name_of(getattr(plan, side))} made {faults}. The first was {message}")
+    if as_json:
+        print_json(_as_json(plan, tally))
+    else:
+        click.echo(_in_words(plan, tally))
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _run(plan: Duel, deals: int, jobs: int, all_games: bool) -> Tally:
+    from rich.progress import BarColumn
+
+    tally = Tally()
+    bar = progress(BarColumn(), "{task.completed:,} of {task.total:,} games", "{task.description}")
+    with closing(play_deals(plan, deals, jobs)) as results:
+        first = next(results)  # the processes fork before the bar starts its thread
+        with bar:
+            task = bar.add_task("", total=deals * GAMES_A_DEAL)
+            for games in chain([first], results):
+                tally.add(games)
+                bar.update(task, completed=tally.games)
+                if tally.games % 50 == 0:
+                    bar.update(task, description=_elo_in_words(tally))
+                if tally.settled and not all_games:
+                    break
+    return tally
+
+
+def _as_json(plan: Duel, tally: Tally) -> dict[str, Any]:
+    return {
+        "games": tally.games,
+        **tally.evidence.estimate()._asdict(),
+        "verdict": tally.evidence.verdict,
+        "seed": plan.seed,
+        "lines": {line: {side: tally.mean_vp(side, line) for side in "ab"} for line in LINES},
+        "faults": {side: tally.faults[side] for side in ("a", "b", "against")},
+    }
+
+
+def _elo_in_words(tally: Tally) -> str:
+    elo, low, high = map(round, tally.evidence.estimate())
+    return f"{elo:+} Elo (95% interval {low:+} to {high:+})"
+
+
+def _in_words(plan: Duel, tally: Tally) -> str:
+    a, b = name_of(plan.a), name_of(plan.b)
+    means = {line: (tally.mean_vp("a", line), tally.mean_vp("b", line)) for line in LINES}
+    rows = sorted(means.items(), key=lambda row: -abs(row[1][0] - row[1][1]))
+    rows.append(("score", (sum(x for x, _ in means.values()), sum(y for _, y in means.values()))))
+    cells = [[line, f"{x:z.2f}", f"{y:z.2f}", f"{x - y:+z.2f}"] for line, (x, y) in rows]
+    verdict = {
+        "a": f"{a} is stronger than {b}.",
+        "b": f"{b} is stronger than {a}.",
+        "undecided": f"Undecided between {a} and {b}. More --games find smaller differences.",
+    }[tally.evidence.verdict]
+    played = f"{tally.games:,} games at {plan.seats} seats (seed {printable(plan.seed)})"
+    return "\n".join(
+        [
+            table(["mean VP", f"A: {a}", f"B: {b}", "A - B"], cells, left={0}),
+            f"\nA - B is {_elo_in_words(tally)}, after {played}.",
+            click.style(verdict, bold=True),
+        ]
+    )

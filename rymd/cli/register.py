@@ -1,0 +1,114 @@
+"""`rymd register`: put a hosted bot on a ladder."""
+
+import click
+
+from rymd.cli.bot_options import secret_option
+from rymd.cli.output import json_option, note, print_json
+from rymd.cli.remote import LadderError, Remote, segment, server_option, token_option
+from rymd.cli.saved_tokens import save_token, saved_token, token_file
+from rymd.errors import RymdError
+from rymd.text import printable
+
+
+@click.command()
+@click.argument("name")
+@click.argument("url")
+@click.option("--owner", required=True, metavar="NAME", help="Your account; made if need be.")
+@click.option("--invite", metavar="CODE", help="The organiser's code, if accounts need one.")
+@click.option("--description", metavar="TEXT", help="Shown on the bot's page.")
+@click.option(
+    "--max-concurrent",
+    type=click.IntRange(1, 64),
+    metavar="N",
+    help="Matches at once; 1 for a single-threaded server.  [default: 2]",
+)
+@secret_option
+@server_option
+@token_option
+@json_option
+def register(
+    name: str,
+    url: str,
+    owner: str,
+    invite: str | None,
+    server: str,
+    token: str | None,
+    as_json: bool,
+    **options: object,
+) -> None:
+    """Put a hosted bot on a ladder.
+
+    Run again with the same NAME, it moves your bot to the new URL.
+    """
+    name, owner = name.strip(), owner.strip()
+    ladder = _sign_in(server, owner, token, invite)
+    given = {field: value for field, value in options.items() if value is not None}
+    path, done = f"/bots/{segment(name)}", "Registered"
+    if _is_own_bot(ladder, path, owner):
+        if secret := given.pop("secret", None):
+            ladder.send("POST", f"{path}/secret", {"secret": secret})
+        bot, done = ladder.send("PATCH", path, {"url": url, **given}), "Updated"
+    else:
+        bot = ladder.send("POST", "/bots", {"name": name, "url": url, **given})
+    if as_json:
+        print_json(bot)
+        return
+    click.echo(f"{done} {printable(name)}. Follow it at {server}{path}")
+    if bot.get("secret") and "secret" not in given:
+        click.echo("To answer only the ladder, restart the bot with its secret, shown this once:")
+        click.echo(f"  RYMD_SECRET={printable(bot['secret'])}")
+
+
+def _sign_in(server: str, owner: str, given: str | None, invite: str | None) -> Remote:
+    if token := given or saved_token(server, owner):
+        ladder = Remote(server, token)
+        try:
+            account = str(ladder.get("/accounts/me").get("name"))
+        except LadderError as error:
+            # A saved token may be left from a ladder that has since started afresh.
+            if given or error.status != 401:
+                raise
+        else:
+            if account.lower() != owner.lower():
+                raise click.UsageError(printable(f"The token is {account}'s, not {owner}'s."))
+            if given:
+                _keep(server, owner, given.strip())
+            return ladder
+    return Remote(server, _new_account(server, owner, invite))
+
+
+def _new_account(server: str, owner: str, invite: str | None) -> str:
+    anyone = Remote(server)
+    try:
+        account = anyone.send("POST", "/accounts", {"name": owner, "invite": invite or ""})
+    except LadderError as error:
+        advice = {
+            403: "\nGive the organiser's code with --invite.",
+            409: "\nIf the account is yours, give its token with --token. Or take another --owner.",
+        }.get(error.status or 0, "")
+        raise LadderError(f"{error}{advice}") from None
+    if not isinstance(token := account.get("token"), str):
+        raise anyone.not_a_ladder()
+    note(f"Made the account {printable(owner)}.")
+    _keep(server, owner, token)
+    return token
+
+
+def _keep(server: str, owner: str, token: str) -> None:
+    try:
+        save_token(server, owner, token)
+    except RymdError as error:
+        # The ladder shows a token once, so it must not be lost.
+        note(f"{error} Keep it yourself, and give it with --token: {printable(token)}")
+    else:
+        note(f"Its token is saved in {token_file()}")
+
+
+def _is_own_bot(ladder: Remote, path: str, owner: str) -> bool:
+    try:
+        bot = ladder.get(path)
+    except LadderError as error:
+        if error.status != 404:
+            raise
+        return False
+    return str(bot.get("owner")).lower() == owner.lower() and bot.get("status") != "retired"

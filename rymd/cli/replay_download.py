@@ -1,0 +1,110 @@
+"""`rymd replay download`: a ladder's replays, in bulk."""
+
+import sys
+import time
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from http.client import HTTPException
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rymd.cli.output import count, json_option, note, print_json, progress
+from rymd.cli.remote import LadderError, Remote, server_option
+from rymd.cli.replay_archive import GZIP, Archive, match_of
+from rymd.text import printable
+
+_CHUNK = 1 << 16
+_FRUITLESS_TRIES = 3
+
+
+class _CutOff(Exception):
+    pass
+
+
+@click.command()
+@click.option(
+    "--out",
+    default="replays.jsonl",
+    show_default=True,
+    metavar="FILE",
+    help="Gzipped if it ends in .gz; - is standard output.",
+)
+@click.option("--bot", metavar="NAME", help="Only this bot's matches.")
+@click.option("--tournament", metavar="ID", help="Only this tournament's matches.")
+@click.option("--rated/--unrated", default=None, help="Only rated matches, or only the others.")
+@click.option("--since", metavar="TIME", help="Only from this time on, like 2030-01-31T12:00:00Z.")
+@server_option
+@json_option
+def download(out: str, server: str, as_json: bool, **filters: Any) -> None:
+    """Save a ladder's replays as JSON Lines.
+
+    If the file exists, the download goes on after the last whole replay in it.
+    """
+    ladder, name = Remote(server), printable(out, 4096)
+    try:
+        with ExitStack() as stack:
+            file = sys.stdout.buffer if out == "-" else stack.enter_context(Path(out).open("a+b"))
+            archive = Archive(file, gzipped=out.endswith(".gz"))
+            if out != "-" and Path(out).is_file():
+                archive.resume(name)
+            _fill(archive, ladder, filters)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise click.ClickException(f"Cannot write {name}: {error.strerror or error}.") from None
+    if out == "-":
+        note(f"Downloaded {count(archive.added, 'replay')}.")
+    elif as_json:
+        print_json({"file": out, "added": archive.added, "last": archive.last_match})
+    else:
+        click.echo(f"Added {count(archive.added, 'replay')} to {name}.")
+
+
+def _fill(archive: Archive, ladder: Remote, filters: dict[str, Any]) -> None:
+    from rich.progress import BarColumn
+
+    fruitless = 0
+    with progress(BarColumn(), "{task.completed:,} replays, {task.fields[mb]:.1f} MB") as bar:
+        task, size = bar.add_task("", total=None, mb=0), 0
+        while fruitless < _FRUITLESS_TRIES:
+            time.sleep(fruitless)
+            fruitless += 1
+            try:
+                for lines in _batches(ladder, {**filters, "after": archive.last_match}):
+                    archive.add(lines)
+                    fruitless, size = 0, size + sum(map(len, lines))
+                    bar.update(task, completed=archive.added, mb=size / 1e6)
+                return
+            except _CutOff:
+                continue
+            except LadderError as error:
+                # Once it has begun, a ladder that is restarting is worth waiting for.
+                if not archive.added or (error.status or 500) < 500:
+                    raise
+    raise LadderError(
+        f"The download was cut off after {count(archive.added, 'replay')}. "
+        "Run the same command again to go on from there."
+    )
+
+
+def _batches(ladder: Remote, query: dict[str, Any]) -> Iterator[list[bytes]]:
+    """Whole lines as they arrive. Raises `_CutOff` unless the reply came to its proper end."""
+    with ladder.open("GET", "/replays", query=query, headers={"Accept-Encoding": "gzip"}) as reply:
+        inflater = zlib.decompressobj(GZIP) if reply.headers["Content-Encoding"] == "gzip" else None
+        rest = b""
+        try:
+            while data := reply.read1(_CHUNK):
+                *lines, rest = (rest + (inflater.decompress(data) if inflater else data)).split(
+                    b"\n"
+                )
+                if lines := [line for line in lines if line.strip()]:
+                    if not match_of(lines[-1]):
+                        raise ladder.not_a_ladder()
+                    yield lines
+        except (OSError, HTTPException, zlib.error):
+            raise _CutOff from None
+        if rest or reply.length or (inflater and not inflater.eof):
+            raise _CutOff

@@ -1,0 +1,78 @@
+"""How sure we can be of a mean score, however often we look and whenever we stop.
+
+To test "the mean is at most m", imagine a gambler who stakes a fixed fraction of their wealth
+on each sample, at odds that are fair if the mean is m. If it is, then by Ville's inequality
+the chance that their wealth *ever* grows 40-fold is at most 1 in 40. The interval is every m
+that neither this gambler nor one betting the other way has ruled out. It assumes only that
+samples are independent, alike, and between 0 and 1. See docs/duels.md.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+MOST_ELO = 1200.0
+"""Where figures are cut off, so that all wins or all losses still give finite numbers."""
+
+_ERROR_EACH_WAY = 0.025
+# Wealth is split between these stakes: large ones find a wide gap soon, small ones a narrow gap.
+_STAKES = (0.9, 0.6, 0.4, 0.25, 0.15, 0.08, 0.04)
+_LOG_TARGET = math.log(len(_STAKES) / _ERROR_EACH_WAY)
+
+
+class Estimate(NamedTuple):
+    elo: float
+    low: float
+    high: float
+
+
+class Evidence:
+    """A's scores against B, each from 0 to 1."""
+
+    def __init__(self) -> None:
+        self._for_a: Counter[float] = Counter()
+        self._for_b: Counter[float] = Counter()
+        self.samples = 0
+
+    def add(self, score: float) -> None:
+        self._for_a[score] += 1
+        self._for_b[1 - score] += 1
+        self.samples += 1
+
+    @property
+    def verdict(self) -> str:
+        if _rules_out(self._for_a, 0.5):
+            return "a"
+        return "b" if _rules_out(self._for_b, 0.5) else "undecided"
+
+    def estimate(self) -> Estimate:
+        """A's Elo less B's, and its 95% interval."""
+        total = sum(score * times for score, times in self._for_a.items())
+        low, high = _elo(_lower_bound(self._for_a)), -_elo(_lower_bound(self._for_b))
+        # One tie is added, as a clean sweep has no finite estimate.
+        return Estimate(min(max(_elo((total + 0.5) / (self.samples + 1)), low), high), low, high)
+
+
+def _rules_out(scores: Mapping[float, int], mean: float) -> bool:
+    """Whether the scores are too high to have come from that mean, or any lower."""
+    growths = [
+        sum(times * math.log1p(stake * (score / mean - 1)) for score, times in scores.items())
+        for stake in _STAKES
+    ]
+    best = max(growths)
+    return best + math.log(sum(math.exp(growth - best) for growth in growths)) >= _LOG_TARGET
+
+
+def _lower_bound(scores: Mapping[float, int]) -> float:
+    low, high = 0.0, 1.0
+    for _ in range(30):
+        middle = (low + high) / 2
+        low, high = (middle, high) if _rules_out(scores, middle) else (low, middle)
+    return low
+
+
+def _elo(score: float) -> float:
+    if not 0 < score < 1:
+        return math.copysign(MOST_ELO, score - 0.5)
+    return min(max(400 * math.log10(score / (1 - score)), -MOST_ELO), MOST_ELO)
