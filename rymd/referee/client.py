@@ -1,8 +1,10 @@
 """All HTTP to bots goes through here, and each failure leaves as a plain sentence."""
 
+import asyncio
 import errno
 import os
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from typing import Any, Self
 
 import aiohttp
@@ -14,6 +16,7 @@ from rymd.referee.guard import REFUSED, AddressGuard, Network
 from rymd.referee.replies import MAX_REPLY_BYTES, parse_reply, status_fault
 
 MAX_URL_LENGTH = 2000
+_ERROR_BODY_SECONDS = 0.25
 _HEADERS = {"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": "rymd/1"}
 _OUT_OF_RESOURCES = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM}
 _CLOSED = (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, ConnectionResetError)
@@ -95,7 +98,7 @@ async def _exchange(
     ) as response:
         content = response.content
         if not 200 <= response.status < 300:
-            start = content.read_nowait(MAX_REPLY_BYTES)
+            start = await _start_of(content)
             raise status_fault(response.status, response.headers.get("Location"), start)
         encoding = response.headers.get("Content-Encoding", "identity")
         if encoding.lower() in ("gzip", "x-gzip", "deflate", "br", "zstd", "compress"):
@@ -106,6 +109,14 @@ async def _exchange(
             if len(reply) > MAX_REPLY_BYTES:
                 raise Fault("bad_reply", "The reply is over 64 KiB: send just the move.", reply)
         return reply
+
+
+async def _start_of(content: aiohttp.StreamReader) -> bytes:
+    """An error's body often says what went wrong, and often comes a packet after its status."""
+    with suppress(TimeoutError, aiohttp.ClientError):
+        async with asyncio.timeout(_ERROR_BODY_SECONDS):
+            return await content.read(MAX_REPLY_BYTES)
+    return b""
 
 
 def _explain(error: Exception) -> Fault | OwnTrouble:
