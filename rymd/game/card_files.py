@@ -1,10 +1,11 @@
 """Reads and checks a card-set file."""
 
 import os
+import unicodedata
 from collections import Counter
 from typing import Any
 
-from marshmallow import Schema, ValidationError, fields, validate, validates_schema
+from marshmallow import Schema, ValidationError, fields, pre_load, validate, validates_schema
 
 from rymd.errors import CardSetError, UnreadableFile
 from rymd.game.cards import HAND_SIZE, MAX_SEATS, ROUNDS, CardSet, standard_cards
@@ -89,6 +90,13 @@ class _CardSet(Schema):
     )
     damage = fields.List(fields.Nested(_DamageCard), required=True)
     scoring = fields.Nested(_Scoring, required=True)
+
+    @pre_load
+    def _compose_accents(self, data: Any, **_: Any) -> Any:
+        """macOS writes å as an a and a ring."""
+        if isinstance(data, dict) and isinstance(data.get("name"), str):
+            return {**data, "name": unicodedata.normalize("NFC", data["name"])}
+        return data
 
     @validates_schema
     def _check_piles(self, data: dict[str, Any], **_: Any) -> None:

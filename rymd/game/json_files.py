@@ -20,6 +20,12 @@ _LARGEST_DOCUMENT = 1 << 22
 # Joined files keep their byte-order marks, and old DOS tools end a file with Ctrl-Z.
 _BETWEEN_DOCUMENTS = " \t\r\n\ufeff\x1a"
 _OTHER_FORMATS = {b"PK\x03\x04": "zip", b"BZh": "bzip2", b"\xfd7zX": "xz", b"(\xb5/\xfd": "zstd"}
+_SLIPS = {
+    ("//", "/*", "#"): "JSON has no comments",
+    ("'", "“", "”", "‘"): 'use straight double quotes (")',
+    ("```",): "remove the Markdown fence",
+    ("<",): "it looks like a web page",
+}
 
 
 def read_documents(path: str | os.PathLike[str]) -> Iterator[Any]:
@@ -61,7 +67,7 @@ def _as_text(raw: Any) -> TextIO:
 
 
 def _values(text: TextIO) -> Iterator[Any]:
-    decoder = json.JSONDecoder(object_pairs_hook=_unique_keys)
+    decoder = json.JSONDecoder(object_pairs_hook=_unique_keys, parse_float=_number)
     pending, line, found, ended = "", 1, False, False
     while True:
         rest = pending.lstrip(_BETWEEN_DOCUMENTS)
@@ -89,6 +95,12 @@ def _values(text: TextIO) -> Iterator[Any]:
         raise UnreadableFile("the file is empty")
 
 
+def _number(text: str) -> float:
+    """Some tools write every number with a point, and JSON does not tell 2.0 from 2."""
+    number = float(text)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
+
+
 def _unique_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     values = dict(pairs)
     if len(values) < len(pairs):
@@ -102,4 +114,11 @@ def _why_not_json(error: json.JSONDecodeError, first_line: int, ended: bool) -> 
     where = f"line {first_line + error.lineno - 1}, column {error.colno}"
     if error.pos >= len(error.doc.rstrip()) or error.msg.startswith("Unterminated"):
         return f"cut off at {where}" if ended else "holds a JSON value of over 4 MB"
-    return f"not JSON at {where}: {error.msg}"
+    return f"not JSON at {where}: {_usual_slip(error) or error.msg}"
+
+
+def _usual_slip(error: json.JSONDecodeError) -> str | None:
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if "trailing comma" in error.msg or (before.endswith(",") and after.startswith(("}", "]"))):
+        return "remove the comma after the last item"
+    return next((slip for start, slip in _SLIPS.items() if after.startswith(start)), None)

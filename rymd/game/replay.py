@@ -113,7 +113,7 @@ def positions(replay: Any) -> Iterator[Game]:
                 raise ReplayError(f"step {step}, seat {seat}: a fault plays the default move")
         game.play(moves)
     for seat, played in enumerate(results(game, forfeit_steps)):
-        for key, value in played.items():
+        for key, value in {**played, "forfeit_step": forfeit_steps.get(seat)}.items():
             if (stated := replay["result"][seat].get(key)) != value:
                 raise ReplayError(
                     f"result[{seat}].{key} is {printable(stated)}, but the moves give {value}"
@@ -185,7 +185,7 @@ def _check_shape(replay: Any) -> None:
             raise ReplayError(f"not a replay but a server's error: {printable(replay['detail'])}")
         raise ReplayError(f'not a replay: it has no "format": "{FORMAT}"')
     if replay.get("version") != VERSION:
-        version = printable(replay.get("version"), 20)
+        version = printable(repr(replay.get("version")), 20)
         raise ReplayError(f"version: this Rymd reads version {VERSION}, not {version}")
     try:
         _SHAPE.load(replay)
