@@ -14,6 +14,7 @@ from rymd.errors import RymdError
 from rymd.text import printable
 
 _OUR_FOLDER = str(Path(__file__).parents[1]) + os.sep
+_LARGEST_MOVE = 64 * 1024
 
 
 class BadBotFile(RymdError, ValueError):
@@ -63,9 +64,12 @@ def encode_move(move: Any) -> bytes:
         what = "None" if move is None else f"a value of type {type(move).__name__}"
         raise NoMove(f'move() returned {what}: return one element of view["legal"].')
     try:
-        return json.dumps(move, default=_plain, allow_nan=False).encode()
+        encoded = json.dumps(move, default=_plain, allow_nan=False).encode()
     except (TypeError, ValueError, RecursionError) as error:
         raise NoMove(f"move() returned a dict that is not JSON: {error}.") from None
+    if len(encoded) > _LARGEST_MOVE:
+        raise NoMove("move() returned over 64 KiB: return just the move.")
+    return encoded
 
 
 def one_line(error: BaseException) -> str:

@@ -59,8 +59,6 @@ class FileSeat:
             if not line:
                 status = await process.wait()
                 raise Fault("unreachable", f"The bot's process ended, with status {status}.")
-        except ValueError:
-            raise Fault("unreachable", "The move is over 64 KiB: return just the move.") from None
         finally:
             self._asking = False
         self._in_step = True
@@ -76,7 +74,7 @@ class FileSeat:
             stdout=PIPE,
             stderr=DEVNULL if self._quiet else None,
             env={"PYTHONHASHSEED": "0", **os.environ},
-            limit=MAX_REPLY_BYTES,
+            limit=2 * MAX_REPLY_BYTES,
         )
         assert self._process.stdout
         name = printable(self._path)
