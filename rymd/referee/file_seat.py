@@ -25,18 +25,14 @@ class FileSeat:
         self._path = path
         self._quiet = quiet
         self._process: asyncio.subprocess.Process | None = None
-        self._in_step = False
+        self.ready = False
         """Whether the process is alive and owes no reply."""
-        self._asking = False
-        self._starting = asyncio.Lock()
 
     async def start(self) -> None:
         """Loads the file, or loads it anew if its process has ended or hangs."""
-        async with self._starting:
-            if not (self._in_step or self._asking):
-                await self.stop()
-                await self._load()
-                self._in_step = True
+        await self.stop()
+        await self._load()
+        self.ready = True
 
     async def stop(self) -> None:
         process, self._process = self._process, None
@@ -52,16 +48,13 @@ class FileSeat:
     async def ask(self, view: View) -> Any:
         process = self._process
         assert process and process.stdin and process.stdout
-        self._in_step, self._asking = False, True
-        try:
-            process.stdin.write(orjson.dumps(view) + b"\n")
-            line = await process.stdout.readline()
-            if not line:
-                status = await process.wait()
-                raise Fault("unreachable", f"The bot's process ended, with status {status}.")
-        finally:
-            self._asking = False
-        self._in_step = True
+        self.ready = False
+        process.stdin.write(orjson.dumps(view) + b"\n")
+        line = await process.stdout.readline()
+        if not line:
+            status = await process.wait()
+            raise Fault("unreachable", f"The bot's process ended, with status {status}.")
+        self.ready = True
         kind, _, rest = line.rstrip().partition(b" ")
         if kind != b"move":
             raise Fault(kind.decode(), rest.decode())

@@ -82,14 +82,13 @@ class Table:
         for copy in copies:
             if copy not in self._seats:
                 self._seats[copy] = await self._new_seat(copy[0])
-        await self._start_files()
         return await play_match(
             Game(len(bots), seed, self._conditions.cards),
             seed,
             [self._seats[copy] for copy in copies],
             control=self._conditions.control,
             clock=self._clock,
-            on_silence=self._start_files,
+            before_step=self._start_files,
         )
 
     async def _new_seat(self, bot: str) -> Seat:
@@ -108,7 +107,7 @@ class Table:
 
     async def _start_files(self) -> None:
         """Off the clock: the time that a file takes to load is not charged to a move."""
-        starts = [seat.start() for seat in self._files]
+        starts = [seat.start() for seat in self._files if not seat.ready]
         for failure in await asyncio.gather(*starts, return_exceptions=True):
             if failure:
                 raise failure

@@ -52,17 +52,22 @@ async def play_match(
     control: TimeControl | None = None,
     clock: FairClock | None = None,
     on_silence: Callable[[], Awaitable[None]] | None = None,
+    before_step: Callable[[], Awaitable[None]] | None = None,
 ) -> Outcome:
     """Plays a new game to its end. A seat of None forfeits from step 0.
 
-    `on_silence` runs before a bot is charged for not answering, and may raise `OwnTrouble`.
+    `on_silence` runs after a step in which no timed seat answered, and may raise `OwnTrouble`.
+    `before_step` runs off the clock.
     """
     control = control or TimeControl()
     views = Views(game, match_info(game, match_id, attempt, seed_hash(seed), control.timeout_ms))
-    referee = _Referee(game, views, control.timeout_ms / 1000, clock or FairClock(), on_silence)
+    referee = _Referee(game, views, control.timeout_ms / 1000, clock or FairClock())
     players = [_Player(n, seat, control.reserve_ms / 1000) for n, seat in enumerate(seats)]
     referee.forfeit_steps = {player.number: 0 for player in players if player.seat is None}
     while not game.over:
+        if before_step:
+            await before_step()
+        asked, referee.silent = sum(bool(p.seat and p.seat.timed) for p in players), 0
         turns = [asyncio.create_task(referee.turn(player)) for player in players]
         try:
             game.play([await turn for turn in turns])
@@ -71,6 +76,8 @@ async def play_match(
                 turn.cancel()
             await asyncio.gather(*turns, return_exceptions=True)
             raise
+        if on_silence and 0 < referee.silent == asked:
+            await on_silence()
     faults = sorted(referee.faults, key=lambda fault: (fault["step"], fault["seat"]))
     record = record_of(game, seed, faults, referee.forfeit_steps)
     return Outcome(record, faults, [player.latencies for player in players])
@@ -101,7 +108,7 @@ class _Referee:
     views: Views
     timeout: float
     clock: FairClock
-    on_silence: Callable[[], Awaitable[None]] | None
+    silent: int = 0
     faults: list[dict[str, Any]] = field(default_factory=list)
     forfeit_steps: dict[int, int] = field(default_factory=dict)
 
@@ -115,8 +122,7 @@ class _Referee:
             move: Move = await (self._timed(player, seat, view) if seat.timed else seat.ask(view))
             check_move(self.game, player.number, move)
         except Fault as fault:
-            if fault.silent and self.on_silence:
-                await self.on_silence()
+            self.silent += fault.silent
             self._charge(player, fault, view)
             return self.game.default_move(player.number)
         return move
