@@ -10,10 +10,10 @@ import numpy as np
 
 from rymd.bots.champion.features import inputs
 from rymd.bots.champion.knowledge import Array
-from rymd.bots.champion.network import activations, draw, load_layers, policy
-from rymd.bots.champion.player import temperature
+from rymd.bots.champion.network import activations, draw, load_layers, play_temperature, policy
+from rymd.bots.champion.tables import Deals
 from rymd.game.cards import MAX_SEATS, MIN_SEATS, STEPS
-from training.tables import Deals, Tables, random_deals
+from training.deals import new_tables, random_deals
 
 _BATCH = 100
 WEIGHTS_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -39,14 +39,14 @@ def elo_with_interval(shares: Array) -> str:
 def _play(
     new: list[Array], old: list[Array], is_new: Array, deals: Deals, rng: np.random.Generator
 ) -> Array:
-    tables = Tables(len(is_new), deals)
+    tables = new_tables(len(is_new), deals)
     columns = np.repeat(is_new, deals.space.shape[1])
     for _ in range(STEPS):
         seen = inputs(tables.known)
         moves = np.zeros(len(columns), int)
         for layers, own in ((new, columns), (old, ~columns)):
             outputs = activations(layers, seen.features[:, own])[-1]
-            chances = policy(outputs, seen.legal[:, own], temperature(tables.known))
+            chances = policy(outputs, seen.legal[:, own], play_temperature(tables.known))
             moves[own] = draw(chances, rng.random(own.sum()))
         tables.play(moves, seen.cards)
     scores = tables.known.scores()[1]

@@ -21,11 +21,13 @@ from rymd.bots.champion.network import (
     load_layers,
     move_rows,
     policy,
+    table_values,
 )
+from rymd.bots.champion.tables import Tables
 from rymd.game.cards import STEPS
+from training.deals import new_tables, random_deals
 from training.duel import WEIGHTS_FILE
 from training.optimiser import Optimiser
-from training.tables import Tables, random_deals
 
 TABLE_SIZES = (4, 3, 4, 2, 4)
 # This share of seats makes some moves at random, so that odd positions are met in training.
@@ -87,7 +89,7 @@ class Learner:
         rate, entropy, softness, columns = (
             first + (last - first) * progress for first, last in recipe[:4]
         )
-        tables = Tables(seats, random_deals(int(columns / seats), self.rng))
+        tables = new_tables(seats, random_deals(int(columns / seats), self.rng))
         steps = self._play(tables)
         scores = tables.known.scores()[1]
         target = np.tanh((scores - scores[:, None]) / softness).sum(0) / (seats - 1)
@@ -119,17 +121,6 @@ class Learner:
         return steps
 
 
-def table_values(outputs: Array, around: Array) -> Array:
-    """Each seat's prospects, from -1 to 1, as the mean of what all the seats forecast for it."""
-    seats = len(around)
-    forecasts = outputs[VALUE_ROWS][:seats].reshape(seats, seats, -1)
-    values: Array = np.zeros_like(forecasts[0])
-    for subjects, forecast in zip(around, forecasts, strict=True):
-        values[subjects] += forecast / seats
-    values -= values.mean(0)
-    return values
-
-
 def add_gradients(
     gradients: list[Array], layers: list[Array], found: list[Array], slopes: Array
 ) -> None:
@@ -157,7 +148,7 @@ def _output_slopes(step: Step, surprise: Array, entropy: float, value_weight: fl
 def _random_features(rng: np.random.Generator) -> Array:
     features = []
     for seats in TABLE_SIZES:
-        tables = Tables(seats, random_deals(100, rng))
+        tables = new_tables(seats, random_deals(100, rng))
         for _ in range(STEPS):
             seen = inputs(tables.known)
             features.append(seen.features)

@@ -4,12 +4,13 @@ The last two axes of every array are seat and table. Self-play fills thousands o
 real view fills one, so the network is fed by the same code in training and in play.
 """
 
+from copy import copy
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rymd.game.cards import STEPS_PER_ROUND, CardSet, standard_cards
+from rymd.game.cards import STEPS_PER_ROUND, CardSet, Danger, standard_cards
 
 Array = NDArray[Any]
 
@@ -51,6 +52,14 @@ class Knowledge:
         """What each ship has to bid, by the Danger card as its own seat knows it."""
         stakes: Array = self.danger[0] * self.ships[CREW] + self.danger[1] * self.fuel
         return stakes
+
+    def repeated(self, times: int) -> "Knowledge":
+        """A copy with all of the tables so many times over."""
+        twin = copy(self)
+        for name, value in vars(self).items():
+            if isinstance(value, np.ndarray) and name != "around":
+                setattr(twin, name, np.concatenate([value] * times, axis=-1))
+        return twin
 
     def see_coin(self, direction: str) -> None:
         """Sets `around[k, seat]`, the seat that a hand reaches after k passes."""
@@ -101,6 +110,15 @@ class Knowledge:
         most_loot = _most(ships[LOOT])
         total += 6 * most_loot + 2 * _most(ships[LOOT] * ~most_loot)
         return own, total
+
+
+def danger_numbers(card: Danger) -> Array:
+    return np.array([card.kind == "fight", card.kind == "flight", *card.outcomes], np.int16)
+
+
+def damage_cost(card: str, cards: CardSet) -> int:
+    """A card that costs more than any of the standard set counts as the costliest of those."""
+    return min(-cards.damage_vp[card], len(DAMAGE_COSTS))
 
 
 def top_colours(tops: Array) -> Array:

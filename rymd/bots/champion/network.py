@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 
 from rymd.bots.champion.features import BIDS, PICKS
-from rymd.bots.champion.knowledge import Array
-from rymd.game.cards import MAX_SEATS
+from rymd.bots.champion.knowledge import Array, Knowledge
+from rymd.game.cards import HAND_SIZE, MAX_SEATS
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 
@@ -43,6 +43,22 @@ def policy(outputs: Array, legal: Array, temperature: float = 1.0) -> Array:
     odds = np.exp(((preferences - preferences.max(0)) / temperature).clip(-25)) * legal
     chances: Array = odds / odds.sum(0)
     return chances
+
+
+def table_values(outputs: Array, around: Array) -> Array:
+    """Each seat's prospects, from -1 to 1, as the mean of what all the seats forecast for it."""
+    seats = len(around)
+    forecasts = outputs[VALUE_ROWS][:seats].reshape(seats, seats, -1)
+    values: Array = np.zeros_like(forecasts[0])
+    for subjects, forecast in zip(around, forecasts, strict=True):
+        values[subjects] += forecast / seats
+    values -= values.mean(0)
+    return values
+
+
+def play_temperature(known: Knowledge) -> float:
+    """Outside training a seat takes its favourite pick, but a known bid is easy to top."""
+    return 0.05 if known.pick < HAND_SIZE else 0.5
 
 
 def draw(chances: Array, luck: Array) -> Array:

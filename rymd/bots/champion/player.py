@@ -1,4 +1,4 @@
-"""Plays a view with the trained network."""
+"""Plays a view with the trained network and a step of look-ahead."""
 
 from functools import cache, partial
 from typing import Any
@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from rymd.bots.champion.features import BIDS, Inputs, inputs
-from rymd.bots.champion.knowledge import CARDS, DAMAGE_COSTS, Array, Knowledge
-from rymd.bots.champion.network import activations, draw, load_layers, policy
+from rymd.bots.champion.knowledge import CARDS, Array, Knowledge, damage_cost, danger_numbers
+from rymd.bots.champion.network import activations, draw, load_layers, play_temperature, policy
+from rymd.bots.champion.search import POSITIONS, best_move, candidates, imagine
 from rymd.bots.planner import planner_move
 from rymd.bots.reading import dice
-from rymd.game.cards import HAND_SIZE, CardSet, standard_cards
+from rymd.game.cards import CardSet, Danger, standard_cards
 from rymd.game.moves import Move
 from rymd.game.views import Bot, View
 
@@ -21,7 +22,7 @@ _shipped_layers = cache(load_layers)
 def champion_bot(cards: CardSet) -> Bot:
     if not knows_cards(cards):
         return partial(planner_move, cards)
-    return partial(network_move, _shipped_layers(), cards)
+    return partial(champion_move, _shipped_layers(), POSITIONS, cards)
 
 
 def knows_cards(cards: CardSet) -> bool:
@@ -30,19 +31,21 @@ def knows_cards(cards: CardSet) -> bool:
     return cards.faces.items() <= standard.faces.items() and cards.scoring == standard.scoring
 
 
-def temperature(known: Knowledge) -> float:
-    """It takes the pick it likes best, but varies its bids, since a known bid is easy to top."""
-    return 0.05 if known.pick < HAND_SIZE else 0.5
-
-
-def network_move(layers: list[Array], cards: CardSet, view: View) -> Move:
+def champion_move(layers: list[Array], positions: int, cards: CardSet, view: View) -> Move:
+    """The best of the network's favourite moves, by looking at so many positions."""
+    seat, rng = view["seat"], np.random.default_rng(dice(view))
     known = knowledge_of(view, cards)
     seen = inputs(known)
-    own = [view["seat"]]
-    outputs = activations(layers, seen.features[:, own])[-1]
-    chances = policy(outputs, seen.legal[:, own], temperature(known))
-    choice = draw(chances, np.array([dice(view) / 2**64]))[0]
-    return spelled(seen, view["seat"], choice)
+    outputs, legal = activations(layers, seen.features[:, seat])[-1], seen.legal[:, seat]
+    chances = policy(outputs, legal)
+    tried = candidates(chances)
+    samples = positions // (len(tried) * known.seats)
+    if len(tried) > 1 and samples:
+        tables = imagine(view, known, cards, samples, rng)
+        choice = best_move(layers, tables, seat, tried, chances[tried], rng)
+    else:
+        choice = int(draw(policy(outputs, legal, play_temperature(known)), np.array(rng.random())))
+    return spelled(seen, seat, choice)
 
 
 def spelled(seen: Inputs, column: int, choice: int) -> Move:
@@ -82,11 +85,10 @@ def knowledge_of(view: View, cards: CardSet) -> Knowledge:
         known.danger[:] = _danger(view["danger"])
     for owner, ship in enumerate(view["ships"]):
         for card in ship["damage"]:
-            if cost := min(-cards.damage_vp[card], len(DAMAGE_COSTS)):
+            if cost := damage_cost(card, cards):
                 known.damage[cost - 1, owner] += 1
     return known
 
 
 def _danger(card: dict[str, Any]) -> Array:
-    numbers = [card["kind"] == "fight", card["kind"] == "flight", *card["outcomes"]]
-    return np.array(numbers, np.int16)[:, None, None]
+    return danger_numbers(Danger(card["id"], card["kind"], card["outcomes"]))[:, None, None]

@@ -5,23 +5,24 @@ import pytest
 
 from rymd import Game, view_of
 from rymd.bots.champion.features import inputs
-from rymd.bots.champion.knowledge import CARDS
+from rymd.bots.champion.knowledge import CARDS, danger_numbers
 from rymd.bots.champion.network import draw
 from rymd.bots.champion.player import knowledge_of, spelled
 from rymd.game.chance import Deal
-from training.tables import STANDARD, Tables, random_deals
+from training.deals import STANDARD, new_tables, random_deals
 
 TABLES = 12
 
 
 def real_games(seats, deals):
     by_cost = {-vp: card for card, vp in STANDARD.damage_vp.items()}
+    by_numbers = {tuple(danger_numbers(card)): card for card in STANDARD.dangers}
     return [
         Game._from_deal(
             seats,
             Deal(
                 [CARDS[card] for card in space],
-                [STANDARD.dangers[card] for card in dangers],
+                [by_numbers[tuple(numbers)] for numbers in dangers.T],
                 [by_cost[cost] for cost in damage],
                 deals.directions,
             ),
@@ -36,7 +37,7 @@ def real_games(seats, deals):
 def test_tables_play_as_the_engine_does_and_feed_the_network_only_the_view(seats, face_up_odds):
     rng = np.random.default_rng([seats, face_up_odds])
     deals = random_deals(TABLES, rng)
-    tables, games = Tables(seats, deals), real_games(seats, deals)
+    tables, games = new_tables(seats, deals), real_games(seats, deals)
     while not games[0].over:
         seen = inputs(tables.known)
         odds = seen.legal.astype(float)
