@@ -4,6 +4,7 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from rymd.bots.champion.features import BIDS, Inputs, inputs
 from rymd.bots.champion.knowledge import CARDS, Array, Knowledge, damage_cost, danger_numbers
@@ -17,6 +18,7 @@ from rymd.game.views import Bot, View
 
 _INDEX = {card: index for index, card in enumerate(CARDS)}
 _shipped_layers = cache(load_layers)
+_THREADS = ThreadpoolController()
 
 
 def champion_bot(cards: CardSet) -> Bot:
@@ -33,6 +35,12 @@ def knows_cards(cards: CardSet) -> bool:
 
 def champion_move(layers: list[Array], positions: int, cards: CardSet, view: View) -> Move:
     """The best of the network's favourite moves, by looking at so many positions."""
+    # On a busy machine, BLAS threads that wait for each other make a move many times slower.
+    with _THREADS.limit(limits=1, user_api="blas"):
+        return _choose(layers, positions, cards, view)
+
+
+def _choose(layers: list[Array], positions: int, cards: CardSet, view: View) -> Move:
     seat, rng = view["seat"], np.random.default_rng(dice(view))
     known = knowledge_of(view, cards)
     seen = inputs(known)
