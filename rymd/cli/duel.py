@@ -12,7 +12,7 @@ from rymd.cli.bot_options import cards_option, conditions, secret_option, seed_o
 from rymd.cli.output import count, json_option, note, print_json, progress, table
 from rymd.game.cards import MAX_SEATS, MIN_SEATS
 from rymd.game.scoring import LINES
-from rymd.referee.duel import GAMES_A_DEAL, Duel, Tally, play_deals
+from rymd.referee.duel import GAMES_A_DEAL, Duel, Tally, is_settled, play_deals
 from rymd.referee.local import kind_of, name_of
 from rymd.text import printable
 
@@ -90,7 +90,7 @@ def _run(plan: Duel, deals: int, jobs: int, all_games: bool) -> Tally:
                 bar.update(task, completed=tally.games)
                 if tally.games % 50 == 0:
                     bar.update(task, description=_elo_in_words(tally))
-                if tally.settled and not all_games:
+                if is_settled(tally.evidence) and not all_games:
                     break
     return tally
 

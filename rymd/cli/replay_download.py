@@ -1,5 +1,6 @@
 """`rymd replay download`: a ladder's replays, in bulk."""
 
+import os
 import sys
 import time
 import zlib
@@ -44,6 +45,7 @@ def download(out: str, server: str, as_json: bool, **filters: Any) -> None:
     If the file exists, the download goes on after the last whole replay in it.
     """
     ladder, name = Remote(server), printable(out, 4096)
+    new_file = out != "-" and not os.path.lexists(out)
     try:
         with ExitStack() as stack:
             file = sys.stdout.buffer if out == "-" else stack.enter_context(Path(out).open("a+b"))
@@ -51,6 +53,10 @@ def download(out: str, server: str, as_json: bool, **filters: Any) -> None:
             if out != "-" and Path(out).is_file():
                 archive.resume(name)
             _fill(archive, ladder, filters)
+    except LadderError:
+        if new_file and not archive.added:
+            Path(out).unlink()
+        raise
     except BrokenPipeError:
         raise
     except OSError as error:

@@ -66,9 +66,9 @@ class Tally:
     def mean_vp(self, side: str, line: str) -> float:
         return self._vp[side, line] / self.games
 
-    @property
-    def settled(self) -> bool:
-        return self.evidence.samples >= FEWEST_DEALS and self.evidence.verdict != "undecided"
+
+def is_settled(evidence: Evidence) -> bool:
+    return evidence.samples >= FEWEST_DEALS and evidence.verdict != "undecided"
 
 
 def play_deals(duel: Duel, deals: int, jobs: int) -> Generator[list[GameScore], None, None]:

@@ -33,25 +33,28 @@ class Evidence:
     def __init__(self) -> None:
         self._for_a: Counter[float] = Counter()
         self._for_b: Counter[float] = Counter()
+        self._total = 0.0
         self.samples = 0
 
     def add(self, score: float) -> None:
         self._for_a[score] += 1
         self._for_b[1 - score] += 1
+        self._total += score
         self.samples += 1
 
     @property
     def verdict(self) -> str:
-        if _rules_out(self._for_a, 0.5):
-            return "a"
-        return "b" if _rules_out(self._for_b, 0.5) else "undecided"
+        leader, scores = (
+            ("a", self._for_a) if self._total > self.samples / 2 else ("b", self._for_b)
+        )
+        return leader if _rules_out(scores, 0.5) else "undecided"
 
     def estimate(self) -> Estimate:
         """A's Elo less B's, and its 95% interval."""
-        total = sum(score * times for score, times in self._for_a.items())
         low, high = _elo(_lower_bound(self._for_a)), -_elo(_lower_bound(self._for_b))
         # One tie is added, as a clean sweep has no finite estimate.
-        return Estimate(min(max(_elo((total + 0.5) / (self.samples + 1)), low), high), low, high)
+        elo = _elo((self._total + 0.5) / (self.samples + 1))
+        return Estimate(min(max(elo, low), high), low, high)
 
 
 def _rules_out(scores: Mapping[float, int], mean: float) -> bool:
