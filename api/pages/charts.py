@@ -1,0 +1,80 @@
+"""Where a chart's marks go, in percent of its box, so that it fits any screen."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from rymd.ladder import elo
+from rymd.ladder.overview import RatingPoint
+
+_ROOM_FOR_A_LABEL = 8
+
+
+class Scale(NamedTuple):
+    low: float
+    high: float
+
+    @classmethod
+    def around(cls, values: Iterable[float], least_span: float = 1) -> "Scale":
+        """Covers the values, and is never so narrow that noise would look like a trend."""
+        known = list(values) or [0]
+        low, high = min(known), max(known)
+        padding = max(0, least_span - (high - low)) / 2
+        return cls(low - padding, high + padding)
+
+    def at(self, value: float) -> float:
+        """From 0 at `low` to 100 at `high`. A value beyond either end stays at that end."""
+        return round(min(100, max(0, 100 * (value - self.low) / (self.high - self.low))), 2)
+
+    def ticks(self, most: int = 5) -> list[int]:
+        """Round whole numbers within the scale."""
+        rough = max(1, (self.high - self.low) / (most - 1))
+        power = 10 ** math.floor(math.log10(rough))
+        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
+        return list(range(math.ceil(self.low / step) * step, math.floor(self.high) + 1, step))
+
+
+def polyline(points: Iterable[tuple[float, float]], across: Scale, up: Scale) -> str:
+    """The `points` of an SVG line in a box of 100 by 100."""
+    return " ".join(f"{across.at(x):g},{100 - up.at(y):.4g}" for x, y in points)
+
+
+def sparkline(ratings: Sequence[float]) -> str:
+    across = Scale.around(range(len(ratings)))
+    return polyline(enumerate(ratings), across, Scale.around(ratings, least_span=40))
+
+
+class VersionMark(NamedTuple):
+    version: int
+    at: float
+    labelled: bool
+
+
+class RatingChart:
+    """A bot's Elo and its interval, by rated matches played. `versions` runs newest first."""
+
+    def __init__(
+        self, course: Sequence[RatingPoint], versions: Sequence[Mapping[str, Any]]
+    ) -> None:
+        last = course[-1]
+        course = [RatingPoint(0, elo.START_ELO, elo.margin(elo.START_VARIANCE)), *course]
+        line = [(point.games, point.elo) for point in course]
+        highs = [(point.games, point.elo + point.margin) for point in course]
+        lows = [(point.games, point.elo - point.margin) for point in reversed(course)]
+        # The first matches' huge intervals would flatten the line, so they run off the chart.
+        ratings = [rating + way * last.margin for _, rating in line for way in (-1, 1)]
+        self.across, self.up = Scale(0, last.games), Scale.around(ratings, least_span=100)
+        self.line = polyline(line, self.across, self.up)
+        self.band = polyline(highs + lows, self.across, self.up)
+        self.versions = list(self._version_marks(last.games, versions))
+
+    def _version_marks(
+        self, games: int, versions: Sequence[Mapping[str, Any]]
+    ) -> Iterator[VersionMark]:
+        last_label = math.inf
+        for version in versions:
+            games -= version["games"]
+            at = self.across.at(games)
+            labelled = last_label - at >= _ROOM_FOR_A_LABEL
+            last_label = at if labelled else last_label
+            yield VersionMark(version["version"], at, labelled)

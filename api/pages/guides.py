@@ -1,0 +1,87 @@
+"""/join and /rules"""
+
+import json
+import shlex
+from collections import Counter
+from functools import cache
+from ipaddress import ip_address
+
+from flask import Blueprint, Response, request
+
+from api.context import PREFIX, service
+from api.pages.rendering import page
+from rymd.game.cards import CardSet, standard_cards
+from rymd.viewer.faces import Look, damage_looks, space_looks
+
+blueprint = Blueprint("guides", __name__)
+
+_SAMPLE_SHIP = {
+    "crew": ("crew", (0, 0)),
+    "scanner": ("scanner", (2, 0)),
+    "robot": ("robot", (5, 7, 3)),
+    "crystal": ("crystal", (2,)),
+    "power-front": ("power", (0,)),
+    "power-back": ("power", (1,)),
+    "drone": ("drone", (0, 0)),
+    "loot": ("loot", (0, 0)),
+    "damage": ("damage", (1,)),
+}
+"""For each slot: a kind of card, and which of that kind."""
+
+
+@blueprint.get("/join")
+def join() -> Response:
+    settings = service().settings
+    local = any(ip_address("127.0.0.1") in network for network in settings.allow_networks)
+    account = {"name": "ada"} | ({"invite": "CODE"} if settings.invite_code else {})
+    bot = {"name": "ada-1", "url": "http://127.0.0.1:9000/" if local else "https://example.com/bot"}
+    return page(
+        "join",
+        invite_needed=bool(settings.invite_code),
+        move_timeout_ms=settings.move_timeout_ms,
+        reserve_ms=settings.reserve_ms,
+        local=local,
+        private_networks=bool(settings.allow_networks),
+        curl_account=_curl("/accounts", account),
+        curl_bot=_curl("/bots", bot, '-H "Authorization: Bearer $TOKEN"'),
+    )
+
+
+@blueprint.get("/rules")
+def rules() -> Response:
+    cards = service().cards
+    return page(
+        "rules",
+        cards=cards,
+        standard=cards == standard_cards(),
+        space=space_looks(cards),
+        space_counts=Counter(cards.space),
+        damage=damage_looks(cards),
+        damage_counts=Counter(cards.damage),
+        printed_vp={kind: {look.vp for look in looks} for kind, looks in _by_kind(cards).items()},
+        sample=sample_ship(),
+    )
+
+
+def sample_ship() -> dict[str, list[Look]]:
+    """A ship with something in every slot, from the card set in use."""
+    by_kind = _by_kind(service().cards)
+    return {
+        slot: [by_kind[kind][index % len(by_kind[kind])] for index in indexes]
+        for slot, (kind, indexes) in _SAMPLE_SHIP.items()
+        if kind in by_kind
+    }
+
+
+@cache
+def _by_kind(cards: CardSet) -> dict[str, list[Look]]:
+    by_kind: dict[str, list[Look]] = {}
+    for pile, looks in ((cards.space, space_looks(cards)), (cards.damage, damage_looks(cards))):
+        for card in dict.fromkeys(pile):
+            by_kind.setdefault(looks[card].kind, []).append(looks[card])
+    return by_kind
+
+
+def _curl(route: str, body: dict[str, str], *options: str) -> str:
+    url = shlex.quote(request.url_root.rstrip("/") + PREFIX + route)
+    return " \\\n  ".join([f"curl {url}", *options, f"-d {shlex.quote(json.dumps(body))}"])

@@ -1,0 +1,46 @@
+"""What every page's view shares: its headers, conditional requests and query values."""
+
+import hashlib
+from collections.abc import Callable
+from typing import Any
+
+from flask import Response, render_template, request
+from werkzeug.exceptions import BadRequest
+
+from api.pages.assets import release
+from api.pages.compression import compressed
+from rymd.ladder.paging import parse_id
+from rymd.text import printable
+
+POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+def page(template: str, **context: Any) -> Response:
+    response = Response(render_template(f"pages/{template}.html", **context))
+    response.headers["Content-Security-Policy"] = POLICY
+    response.headers["Referrer-Policy"] = "same-origin"
+    response.headers["Cache-Control"] = "no-cache"
+    return compressed(response)
+
+
+def page_if_changed(template: str, stamp: object, load: Callable[[], dict[str, Any]]) -> Response:
+    """304 while `stamp` is as the browser last saw it. Only otherwise is `load` called."""
+    etag = hashlib.sha256(ascii((release(), stamp)).encode()).hexdigest()[:20]
+    if request.if_none_match.contains_weak(etag):
+        response = Response(status=304, headers={"Cache-Control": "no-cache"})
+    else:
+        response = page(template, etag=etag, **load())
+    response.set_etag(etag, weak=True)
+    return response
+
+
+def number_asked(name: str, big: bool = False) -> int | None:
+    """A query value that counts from 1, if it was given."""
+    if not (text := request.args.get(name)):
+        return None
+    if (number := parse_id(text, big)) is None:
+        raise BadRequest(f"“{name}” must be a whole number from 1, not “{printable(text, 40)}”.")
+    return number

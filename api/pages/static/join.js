@@ -1,0 +1,62 @@
+"use strict";
+
+function fill(name, text) {
+  for (const spot of document.querySelectorAll(`[data-fill="${name}"]`)) spot.textContent = text;
+}
+
+function showAccount(account) {
+  byId("signed-out").hidden = Boolean(account);
+  byId("signed-in").hidden = !account;
+  byId("token").textContent = account?.token ?? "";
+  byId("new-token").hidden = !account?.token;
+  fill("owner", account?.admin ? "the admin" : (account?.name ?? "ada"));
+  const bots = (account?.bots ?? []).filter((bot) => bot.status !== "retired");
+  const links = bots.flatMap((bot) => [", ", linkTo(`bots/${bot.name}`, bot.name)]);
+  byId("own-bots").hidden = !bots.length;
+  byId("own-bots").lastElementChild.replaceChildren(...links.slice(1));
+}
+
+/** Keeps the data of a curl line, its last argument, in step with a form. */
+function mirror(form, command) {
+  const [start, data] = command.textContent.split(" -d ");
+  const example = JSON.parse(data.slice(1, -1));
+  form.addEventListener("input", () => {
+    const body = JSON.stringify({ ...example, ...filledFields(form) });
+    command.textContent = `${start} -d ${shellQuote(body)}`;
+  });
+}
+
+onSubmit(byId("account"), async (fields) => {
+  const account = await callApi("POST", "/accounts", fields, null);
+  token.set(account.token);
+  showAccount(account);
+  byId("signed-in").focus();
+});
+
+onSubmit(byId("unlock"), async (fields) => {
+  showAccount(await callApi("GET", "/accounts/me", undefined, fields.token));
+  token.set(fields.token);
+  byId("unlock").reset();
+  byId("signed-in").focus();
+});
+
+onSubmit(byId("bot"), async (fields) => {
+  if (!token.get()) throw new Problem("First make an account, or give your token, in step 1.");
+  const bot = await callApi("POST", "/bots", fields);
+  fill("bot", bot.name);
+  byId("secret").textContent = bot.secret;
+  byId("bot-link").href = `${SITE}bots/${bot.name}`;
+  byId("bot").hidden = true;
+  byId("registered").hidden = false;
+  byId("registered").focus();
+});
+
+byId("forget").addEventListener("click", () => {
+  token.set(null);
+  showAccount(null);
+  byId("account-name").focus();
+});
+
+mirror(byId("account"), byId("curl-account"));
+mirror(byId("bot"), byId("curl-bot"));
+if (token.get()) callApi("GET", "/accounts/me").then(showAccount, () => showAccount(null));

@@ -1,0 +1,110 @@
+"use strict";
+
+// Keeps each [data-live] part of a page up to date. While nothing changes, the server answers 304.
+const POLL_MS = 3000;
+const MOVE_SHOWN_MS = 60_000;
+
+const live = {
+  etag: document.querySelector("[data-etag]").dataset.etag,
+  wait: POLL_MS,
+  moves: new Map(),
+  served: new Map(),
+};
+
+async function fetchPage(url, headers = {}) {
+  const response = await fetch(url, { headers, cache: "no-store" });
+  if (response.status === 304) return null;
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  return new DOMParser().parseFromString(await response.text(), "text/html");
+}
+
+async function poll() {
+  if (!document.hidden && !document.querySelector('#live-switch[aria-pressed="false"]')) {
+    try {
+      const page = await fetchPage(location.href, { "If-None-Match": `"${live.etag}"` });
+      if (page) update(page);
+      live.wait = POLL_MS;
+    } catch {
+      live.wait = Math.min(live.wait * 2, 30_000);
+    }
+    showConnection();
+    showTimes();
+  }
+  setTimeout(poll, live.wait);
+}
+
+function update(page) {
+  const marker = page.querySelector("[data-etag]");
+  // A page that is no longer live, such as a match that has finished, has changed its shape.
+  if (!marker) return location.reload();
+  live.etag = marker.dataset.etag;
+  const before = rankedRows();
+  for (const part of document.querySelectorAll("[data-live]")) {
+    const fresh = page.getElementById(part.id);
+    if (!fresh || fresh.innerHTML === live.served.get(part.id)) continue;
+    live.served.set(part.id, fresh.innerHTML);
+    replaceInPlace(part, fresh);
+  }
+  showMoves(before);
+  document.dispatchEvent(new Event("updated"));
+}
+
+/** Swaps a part's content, and keeps the reader's focus, scrolling and open sections. */
+function replaceInPlace(part, fresh) {
+  const focused = part.contains(document.activeElement) ? document.activeElement : null;
+  const twins = () =>
+    [...part.querySelectorAll(focused.tagName)].filter((other) => other.href === focused.href);
+  const position = focused && twins().indexOf(focused);
+  const scrolled = [...part.querySelectorAll(".scroller")].map((box) => box.scrollLeft);
+  for (const details of part.querySelectorAll("details[id]")) {
+    fresh.querySelector(`#${details.id}`)?.toggleAttribute("open", details.open);
+  }
+  part.replaceChildren(...fresh.childNodes);
+  part.querySelectorAll(".scroller").forEach((box, index) => (box.scrollLeft = scrolled[index]));
+  if (focused) (twins()[position] ?? twins()[0])?.focus({ preventScroll: true });
+}
+
+function rankedRows() {
+  const rows = [...document.querySelectorAll("tr[data-bot]")];
+  const entry = (row) => ({ row, rank: row.dataset.rank, top: row.offsetTop });
+  return new Map(rows.map((row) => [row.dataset.bot, entry(row)]));
+}
+
+/** Slides rows to their new places, and marks each change of rank for a minute. */
+function showMoves(before) {
+  const still = matchMedia("(prefers-reduced-motion: reduce)").matches;
+  for (const [bot, { row, rank, top }] of rankedRows()) {
+    const was = before.get(bot);
+    if (was?.rank && rank && was.rank !== rank) {
+      live.moves.set(bot, { places: was.rank - rank, at: Date.now() });
+    }
+    if (was && was.top !== top && !still) {
+      const start = { transform: `translateY(${was.top - top}px)` };
+      row.animate([start, { transform: "none" }], { duration: 700, easing: "ease-in-out" });
+    }
+    const move = live.moves.get(bot);
+    const mark = row.querySelector(".moved");
+    if (!move || Date.now() - move.at > MOVE_SHOWN_MS) {
+      mark.textContent = "";
+      continue;
+    }
+    const way = move.places > 0 ? "up" : "down";
+    mark.className = `moved ${way}`;
+    mark.textContent = `${move.places > 0 ? "▲" : "▼"}${Math.abs(move.places)}`;
+    mark.title = `Just moved ${way} ${Math.abs(move.places)}`;
+  }
+}
+
+function showConnection() {
+  const button = document.getElementById("live-switch");
+  const lost = live.wait > POLL_MS;
+  button.classList.toggle("lost", lost);
+  button.textContent = button.ariaPressed === "false" ? "Frozen" : lost ? "Reconnecting" : "Live";
+}
+
+document.getElementById("live-switch").hidden = false;
+document.getElementById("live-switch").addEventListener("click", ({ target }) => {
+  target.ariaPressed = String(target.ariaPressed === "false");
+  showConnection();
+});
+setTimeout(poll, POLL_MS);
