@@ -30,7 +30,7 @@ class Scale(NamedTuple):
         """Round whole numbers within the scale."""
         rough = max(1, (self.high - self.low) / (most - 1))
         power = 10 ** math.floor(math.log10(rough))
-        step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
+        step = next(step for step in (power * n // 2 for n in (2, 4, 5, 10, 20)) if step >= rough)
         return list(range(math.ceil(self.low / step) * step, math.floor(self.high) + 1, step))
 
 
@@ -41,7 +41,7 @@ def polyline(points: Iterable[tuple[float, float]], across: Scale, up: Scale) ->
 
 def sparkline(ratings: Sequence[float]) -> str:
     across = Scale.around(range(len(ratings)))
-    return polyline(enumerate(ratings), across, Scale.around(ratings, least_span=40))
+    return polyline(enumerate(ratings), across, Scale.around(ratings, least_span=20))
 
 
 class VersionMark(NamedTuple):
