@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 import orjson
@@ -73,6 +73,14 @@ def locked(session: Session) -> Iterator[Ladder]:
 
 def ladder_row(session: Session) -> Ladder:
     return session.get_one(Ladder, 1)
+
+
+def standings_revision(engine: Engine) -> str:
+    """Asks the driver directly: a session costs more than all the rest of a 304."""
+    with closing(engine.raw_connection()) as connection:
+        cursor = connection.cursor()
+        cursor.execute("SELECT revision FROM ladder")
+        return str(cursor.fetchall()[0][0])
 
 
 def standings_changed(session: Session) -> None:

@@ -136,6 +136,11 @@ def _no_show(session: Session, no_show: NoShow) -> None:
         if match.kind != "tournament":
             names = ", ".join(contact.name for contact, _ in no_show.failures)
             void_match(session, match, f"{names} failed the greeting.")
+        if match.kind == "ladder":
+            # The others have not had their turn. One with a daily limit has spent it, though.
+            for bot in (seat.bot for seat in match.seats):
+                if bot.status == "active" and bot.max_matches_per_day is None:
+                    bot.due_at = min(bot.due_at, times.now())
 
 
 def _checked(session: Session, reports: Collection[Checked]) -> None:

@@ -1,5 +1,6 @@
 """Whether the ladder can play, and if not, why not."""
 
+import math
 import os
 from collections.abc import Sequence
 from typing import Any
@@ -110,3 +111,15 @@ def unfinished_matches(session: Session) -> dict[str, int]:
     query = select(Match.status, func.count()).where(Match.status.in_(UNFINISHED))
     counted = session.execute(query.group_by(Match.status))
     return dict.fromkeys(UNFINISHED, 0) | dict(counted.all())
+
+
+def queue_age(session: Session) -> float:
+    oldest = select(Match.created_at).filter_by(status="queued").order_by(Match.id).limit(1)
+    return max(0.0, times.now() - (session.scalar(oldest) or math.inf))
+
+
+def overdue(session: Session, settings: Settings) -> float:
+    if why_idle(session, settings):
+        return 0.0
+    first_due = session.scalar(select(func.min(Bot.due_at)).filter_by(status="active"))
+    return max(0.0, times.now() - (first_due or math.inf))

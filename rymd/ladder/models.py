@@ -15,7 +15,7 @@ from sqlalchemy import (
     Text,
     text,
 )
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, relationship
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column, registry, relationship
 
 from rymd.ladder import elo as elo_rules
 
@@ -27,14 +27,16 @@ UNFINISHED = ("queued", "running")
 
 
 class Base(DeclarativeBase):
-    type_annotation_map = {float: Double, str: Text, dict[str, Any]: JSON, list[int]: JSON}
-    metadata = MetaData(
-        naming_convention={
-            "pk": "pk_%(table_name)s",
-            "fk": "fk_%(table_name)s_%(column_0_name)s",
-            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
-            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
-        }
+    registry = registry(
+        type_annotation_map={float: Double, str: Text, dict[str, Any]: JSON, list[int]: JSON},
+        metadata=MetaData(
+            naming_convention={
+                "pk": "pk_%(table_name)s",
+                "fk": "fk_%(table_name)s_%(column_0_name)s",
+                "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+                "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            }
+        ),
     )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from sqlalchemy import Select, SQLColumnExpression
+from sqlalchemy import BigInteger, Select, SQLColumnExpression, literal
 from sqlalchemy.orm import Session
 
 Item = TypeVar("Item")
@@ -29,7 +29,7 @@ def newest_first(
 ) -> Page[Any]:
     """The first column of each row, by falling key."""
     if cursor is not None:
-        query = query.where(key < cursor)
+        query = query.where(key < literal(cursor, BigInteger))
     rows = session.execute(query.add_columns(key).order_by(key.desc()).limit(limit + 1)).all()
     return Page([row[0] for row in rows[:limit]], rows[limit - 1][-1] if rows[limit:] else None)
 

@@ -32,7 +32,9 @@ def leaderboard(
 ) -> Page[Standing]:
     """Ranked bots by Elo, then the others. The cursor is the number of rows before."""
     query = _bots(Bot.status, Bot.elo, Bot.n, Bot.variance, Bot.games, Bot.wins)
-    query = query.where(Bot.tier > UNLISTED).order_by(*STANDINGS_ORDER).offset(offset)
+    query = (
+        query.where(Bot.tier > UNLISTED).order_by(*STANDINGS_ORDER).offset(min(offset, 2**31 - 1))
+    )
     rows = session.execute(query.limit(limit and limit + 1))
     return _page(
         [_standing(place, *row) for place, row in enumerate(rows, offset + 1)], limit, offset

@@ -1,6 +1,6 @@
 """What the scheduler sets off every second. An idle tick is one read, and takes no lock."""
 
-from sqlalchemy import Double, bindparam, exists, select
+from sqlalchemy import BindParameter, bindparam, exists, select
 from sqlalchemy.orm import Session
 
 from rymd.ladder import health, leases, times
@@ -10,7 +10,7 @@ from rymd.ladder.models import Bot, Ladder, Match
 from rymd.ladder.versions import apply_due_resets
 from rymd.settings import Settings
 
-_NOW = bindparam("now", type_=Double())
+_NOW: BindParameter[float] = bindparam("now")
 _WHAT_IS_DUE = select(
     exists().where(Match.status == "running", Match.lease_until < _NOW).label("lease"),
     exists().where(Bot.reset_due_at <= _NOW).label("reset"),

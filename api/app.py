@@ -1,0 +1,68 @@
+"""The application factory."""
+
+from typing import Any
+
+import orjson
+from flask import Flask, Response, request
+from flask.json.provider import JSONProvider
+from werkzeug.middleware.proxy_fix import ProxyFix
+
+from api import limits, openapi, operations, pages, problems
+from api.context import PREFIX, Service, db
+from api.parsing import MAX_BODY_BYTES
+from api.resources.leaderboard import answer_if_unchanged
+from rymd.ladder import database, setup
+from rymd.settings import Settings
+
+
+class _FastJson(JSONProvider):
+    def dumps(self, obj: Any, **_: Any) -> str:
+        return orjson.dumps(
+            obj, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_APPEND_NEWLINE
+        ).decode()
+
+    def loads(self, s: str | bytes, **_: Any) -> Any:
+        return orjson.loads(s)
+
+
+def create_app(settings: Settings) -> Flask:
+    app = Flask(__name__, static_folder=None)
+    app.json = _FastJson(app)
+    app.extensions["rymd"] = Service(
+        settings, setup.cards_in_use(settings), setup.admin_token(settings)
+    )
+    app.config.update(
+        SQLALCHEMY_DATABASE_URI=database.database_url(settings),
+        SQLALCHEMY_ENGINE_OPTIONS=database.engine_options(settings),
+        # One more than is allowed, so that a chunked body is refused and not just cut short.
+        MAX_CONTENT_LENGTH=MAX_BODY_BYTES + 1,
+    )
+    db.init_app(app)
+    with app.app_context():
+        database.configure(db.engine)
+    if hops := settings.trusted_proxies:
+        app.wsgi_app = ProxyFix(app.wsgi_app, hops, hops, hops)  # type: ignore[method-assign]
+    app.before_request(answer_if_unchanged)
+    app.after_request(_add_common_headers)
+    limits.register(app, settings)
+    openapi.register(app)
+    problems.register(app)
+    pages.register(app)
+    app.register_blueprint(operations.blueprint)
+    return app
+
+
+def _add_common_headers(response: Response) -> Response:
+    headers = response.headers
+    headers["X-Content-Type-Options"] = "nosniff"
+    if request.path.startswith(PREFIX):
+        # Tokens travel in a header and never in a cookie, so any origin is safe.
+        headers["Access-Control-Allow-Origin"] = "*"
+        headers["Access-Control-Expose-Headers"] = "ETag, Retry-After, Content-Disposition"
+        if request.method == "OPTIONS":
+            headers["Access-Control-Allow-Headers"] = "Authorization, Content-Type, If-None-Match"
+            headers["Access-Control-Allow-Methods"] = headers.get("Allow", "GET")
+            headers["Access-Control-Max-Age"] = "86400"
+        elif request.method == "POST" or "Authorization" in request.headers:
+            headers.setdefault("Cache-Control", "no-store")
+    return response

@@ -1,0 +1,66 @@
+"""Who is calling, and decorators for the routes that care."""
+
+import hmac
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from flask import g, request
+from werkzeug.datastructures import WWWAuthenticate
+from werkzeug.exceptions import Unauthorized
+
+from api.context import service, session
+from rymd.ladder.accounts import Caller, caller_with_token
+from rymd.ladder.errors import Forbidden
+
+NOBODY = Caller()
+View = Callable[..., Any]
+
+
+def caller() -> Caller:
+    if "caller" not in g:
+        g.caller = _identify()
+    known: Caller = g.caller
+    return known
+
+
+def same_secret(given: str, expected: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), expected.encode(errors="replace"))
+
+
+def token_required(view: View) -> View:
+    return _guarded(view, admin_only=False)
+
+
+def admin_required(view: View) -> View:
+    return _guarded(view, admin_only=True)
+
+
+def _guarded(view: View, admin_only: bool) -> View:
+    @wraps(view)
+    def guarded(*args: Any, **kwargs: Any) -> Any:
+        if caller() == NOBODY:
+            sent = "That token is not valid." if _token() else "This needs a token."
+            message = f"{sent} Send the header `Authorization: Bearer TOKEN`."
+            raise Unauthorized(message, www_authenticate=WWWAuthenticate("Bearer"))
+        if admin_only and not caller().admin:
+            raise Forbidden("Only the admin may do this.")
+        return view(*args, **kwargs)
+
+    documented = getattr(view, "_apidoc", {})
+    manual = documented.get("manual_doc", {}) | {"security": [{"bearer": []}]}
+    vars(guarded)["_apidoc"] = documented | {"manual_doc": manual}
+    return guarded
+
+
+def _token() -> str:
+    scheme, _, token = request.headers.get("Authorization", "").strip().partition(" ")
+    return token.strip() if scheme.lower() == "bearer" else ""
+
+
+def _identify() -> Caller:
+    if not (token := _token()):
+        return NOBODY
+    if same_secret(token, service().admin_token):
+        return Caller(admin=True)
+    return caller_with_token(session(), token) or NOBODY

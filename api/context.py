@@ -1,0 +1,34 @@
+"""What every view needs: the database session, the settings and the card set."""
+
+from dataclasses import dataclass, field
+from typing import cast
+
+from flask import current_app
+from flask_sqlalchemy import SQLAlchemy
+from sqlalchemy.orm import Session
+
+from api.slots import Slots
+from rymd.game.cards import CardSet
+from rymd.ladder.models import Base
+from rymd.settings import Settings
+
+PREFIX = "/api/v1"
+
+db = SQLAlchemy(model_class=Base, session_options={"expire_on_commit": False})
+
+
+@dataclass(frozen=True)
+class Service:
+    settings: Settings
+    cards: CardSet
+    admin_token: str = field(repr=False)
+    checks: Slots = field(default_factory=lambda: Slots("checks", in_all=48, each=16))
+    exports: Slots = field(default_factory=lambda: Slots("downloads", in_all=24, each=12))
+
+
+def service() -> Service:
+    return cast(Service, current_app.extensions["rymd"])
+
+
+def session() -> Session:
+    return db.session()

@@ -1,0 +1,39 @@
+"""Rate limits: by account where there is a good token, otherwise by address."""
+
+from flask import Flask, request
+from flask_limiter import Limiter
+
+from api.auth import caller
+from rymd.settings import Settings
+
+# Each leaves room for a class of 60 behind one address.
+ALL_REQUESTS = "6000 per minute"
+NEW_ACCOUNTS = "200 per hour"
+CHECKS = "60 per minute"
+CHALLENGES = "120 per minute"
+BULK_READS = "180 per minute"
+_UNLIMITED = ("/healthz", "/readyz")
+
+
+def client_key() -> str:
+    account = caller().account_id
+    return f"account:{account}" if account else f"address:{request.remote_addr}"
+
+
+limiter = Limiter(client_key, application_limits=[ALL_REQUESTS])
+limiter.request_filter(lambda: request.path in _UNLIMITED or caller().admin)
+checks_limit = limiter.shared_limit(CHECKS, scope="checks")
+
+
+def register(app: Flask, settings: Settings) -> None:
+    app.config.update(
+        RATELIMIT_ENABLED=settings.rate_limits,
+        RATELIMIT_STORAGE_URI=settings.redis_url or "memory://",
+        RATELIMIT_STORAGE_OPTIONS=(
+            {"socket_timeout": 1, "socket_connect_timeout": 1} if settings.redis_url else {}
+        ),
+        RATELIMIT_KEY_PREFIX="rymd",
+        # While Redis is down, each process counts for itself.
+        RATELIMIT_IN_MEMORY_FALLBACK_ENABLED=True,
+    )
+    limiter.init_app(app)

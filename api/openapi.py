@@ -1,0 +1,47 @@
+"""Mounts the REST API, its OpenAPI document and the page to try it on."""
+
+from importlib.metadata import version
+from typing import Any
+
+import flask_smorest
+from flask import Flask
+from flask_swagger_ui import get_swaggerui_blueprint
+
+from api.context import PREFIX
+from api.problems import MEDIA_TYPE, ProblemSchema
+from api.protocol_schemas import SCHEMAS, WEBHOOKS
+from api.resources import accounts, bots, ladder, leaderboard, matches, records, replays
+
+RESOURCES = (accounts, bots, records, leaderboard, matches, replays, ladder)
+
+
+class _Api(flask_smorest.Api):
+    ERROR_SCHEMA = ProblemSchema
+    DEFAULT_ERROR_RESPONSE_NAME = "Problem"
+
+    def _register_responses(self) -> None:
+        content = {MEDIA_TYPE: {"schema": ProblemSchema}}
+        for name in ("Problem", "UNPROCESSABLE_ENTITY", "UNPROCESSABLE_CONTENT"):
+            problem: dict[str, Any] = {"description": "`detail` names the cause."}
+            self.spec.components.response(name, problem | {"content": content}, lazy=True)
+
+
+def register(app: Flask) -> None:
+    app.config.update(
+        API_TITLE="Rymd",
+        API_VERSION=version("rymd"),
+        OPENAPI_VERSION="3.1.0",
+        OPENAPI_URL_PREFIX=PREFIX,
+        API_SPEC_OPTIONS={"webhooks": WEBHOOKS},
+    )
+    api = _Api(app)
+    api.spec.components.security_scheme("bearer", {"type": "http", "scheme": "bearer"})
+    for name, schema in SCHEMAS.items():
+        api.spec.components.schema(name, schema)
+    for resource in RESOURCES:
+        api.register_blueprint(resource.blueprint)
+    # The default validator badge would load from another host.
+    options = {"app_name": "Rymd API", "validatorUrl": None, "layout": "BaseLayout"}
+    page = get_swaggerui_blueprint("/docs", f"{PREFIX}/openapi.json", options)
+    app.register_blueprint(page)
+    app.add_url_rule("/docs", "docs", app.view_functions["swagger_ui.show"])

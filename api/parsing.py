@@ -1,0 +1,133 @@
+"""How requests are read: JSON whatever the content type says, and strict field types."""
+
+import codecs
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime
+from typing import Any
+
+import flask_smorest
+import orjson
+from flask import Request
+from marshmallow import Schema, ValidationError, fields, validate
+from webargs.flaskparser import FlaskParser
+from werkzeug.exceptions import BadRequest, RequestEntityTooLarge
+
+from api.context import PREFIX
+from rymd.errors import RymdError
+from rymd.ladder import times
+from rymd.ladder.errors import Invalid
+from rymd.ladder.paging import DEFAULT_LIMIT, parse_id
+
+MAX_BODY_BYTES = 128 * 1024
+MAX_NESTING = 8
+MAX_LIMIT = 500
+
+
+class _Parser(FlaskParser):
+    def _raw_load_json(self, req: Request) -> Any:
+        body = req.get_data()
+        if len(body) > MAX_BODY_BYTES:
+            raise RequestEntityTooLarge
+        if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            body = body.decode("utf-16", errors="replace").encode()
+        try:
+            document = orjson.loads(body.removeprefix(codecs.BOM_UTF8).strip() or b"{}")
+        except orjson.JSONDecodeError as error:
+            raise BadRequest(f"The body is not JSON: {error}.") from None
+        if _nests_deeper(document, MAX_NESTING):
+            raise BadRequest(f"The body is nested more than {MAX_NESTING} deep.")
+        if not isinstance(document, dict):
+            raise Invalid("body", "The body must be a JSON object.")
+        return document
+
+
+def _nests_deeper(value: Any, depth: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    inside = value.values() if isinstance(value, dict) else value
+    return depth == 0 or any(_nests_deeper(inner, depth - 1) for inner in inside)
+
+
+class Blueprint(flask_smorest.Blueprint):
+    ARGUMENTS_PARSER = _Parser()
+
+    def __init__(self, name: str, description: str) -> None:
+        super().__init__(name, __name__, url_prefix=PREFIX, description=description)
+
+
+class Flag(fields.Boolean):
+    """`true` or `false`, and nothing that merely looks like one."""
+
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> bool:
+        if not isinstance(value, bool):
+            raise ValidationError("Must be true or false.")
+        return value
+
+
+class Text(fields.String):
+    def __init__(self, most: int, *checks: Callable[[str], object], **kwargs: Any) -> None:
+        super().__init__(validate=validate.Length(max=most), **kwargs)
+        self._checks = checks
+
+    def _deserialize(self, *args: Any, **kwargs: Any) -> str:
+        text = super()._deserialize(*args, **kwargs).strip()
+        if "\0" in text:
+            raise ValidationError("Must not hold a NUL character.")
+        try:
+            for check in self._checks:
+                check(text)
+        except RymdError as error:
+            raise ValidationError(str(error)) from None
+        return text
+
+
+def whole_number(low: int, high: int, **kwargs: Any) -> fields.Integer:
+    return fields.Integer(strict=True, validate=validate.Range(low, high), **kwargs)
+
+
+class Time(fields.Field[float]):
+    """RFC 3339 outside, Unix seconds inside. A time with no offset is UTC."""
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(metadata={"type": "string", "format": "date-time"}, **kwargs)
+
+    def _serialize(self, value: float | None, *_: Any, **__: Any) -> str | None:
+        return None if value is None else times.rfc3339(value)
+
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> float:
+        moment = parse_time(value)
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def parse_time(value: Any) -> datetime:
+    try:
+        # In a query string, an offset's + arrives as a space.
+        return datetime.fromisoformat(
+            re.sub(r"(:\d\d[.\d]*) (\d\d:?\d\d)$", r"\1+\2", value.upper())
+        )
+    except (ValueError, AttributeError):
+        raise ValidationError("Must be a time like 2030-01-31T18:00:00Z.") from None
+
+
+class Cursor(fields.String):
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> Any:
+        key = parse_id(value, big=True)
+        if key is None:
+            raise ValidationError("Must be the `next` of an earlier page.")
+        return key
+
+
+class PageQuery(Schema):
+    limit = fields.Integer(load_default=DEFAULT_LIMIT, validate=validate.Range(1, MAX_LIMIT))
+    cursor = Cursor(metadata={"description": "The `next` of the page before."})
+
+
+def page_of(item: type[Schema]) -> type[Schema]:
+    return Schema.from_dict(
+        {
+            "items": fields.List(fields.Nested(item), required=True),
+            "next": fields.String(required=True, allow_none=True),
+        },
+        name=item.__name__.removesuffix("Schema") + "Page",
+    )

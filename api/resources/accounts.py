@@ -1,0 +1,107 @@
+"""/accounts"""
+
+from typing import Any
+
+from marshmallow import Schema, fields
+
+from api import limits
+from api.auth import admin_required, caller, same_secret, token_required
+from api.context import service, session
+from api.parsing import Blueprint, PageQuery, Text, Time, page_of
+from api.resources.bots import BotSchema, described
+from rymd.ladder import accounts
+from rymd.ladder.bots import bots_of
+from rymd.ladder.database import locked
+from rymd.ladder.errors import Conflict, Forbidden
+from rymd.ladder.names import new_name
+
+blueprint = Blueprint("accounts", "Who owns bots")
+
+
+class NewAccountSchema(Schema):
+    name = Text(64, new_name, required=True, metadata={"examples": ["ada"]})
+    invite = Text(1000, allow_none=True)
+
+
+class TokenSchema(Schema):
+    name = fields.String(required=True)
+    token = fields.String(required=True, metadata={"description": "Shown only this once."})
+
+
+class AccountSchema(Schema):
+    name = fields.String(required=True)
+    created_at = Time(required=True)
+    closed_at = Time(required=True, allow_none=True)
+
+
+class OwnAccountSchema(Schema):
+    name = fields.String(required=True, allow_none=True)
+    admin = fields.Boolean(required=True)
+    bots = fields.List(fields.Nested(BotSchema), required=True)
+
+
+@blueprint.post("/accounts")
+@limits.limiter.limit(limits.NEW_ACCOUNTS)
+@blueprint.arguments(NewAccountSchema)
+@blueprint.response(201, TokenSchema)
+def create_account(body: dict[str, Any]) -> Any:
+    """Make an account"""
+    code = service().settings.invite_code
+    if code and not caller().admin and not same_secret(body.get("invite") or "", code):
+        sent = "That invite code is wrong" if body.get("invite") else "An invite code is needed"
+        raise Forbidden(f'{sent}. Ask the organiser for it, and send it as "invite".')
+    with locked(session()):
+        account, token = accounts.create_account(session(), body["name"])
+    return {"name": account.name, "token": token}
+
+
+@blueprint.get("/accounts/me")
+@token_required
+@blueprint.response(200, OwnAccountSchema)
+def own_account() -> Any:
+    """Your account and its bots"""
+    me = caller()
+    bots = bots_of(session(), me.account_id) if me.account_id else []
+    return {"name": me.name, "admin": me.admin, "bots": described(bots)}
+
+
+@blueprint.post("/accounts/me/token")
+@token_required
+@blueprint.response(200, TokenSchema)
+def replace_own_token() -> Any:
+    """Replace your token"""
+    if (name := caller().name) is None:
+        raise Conflict("The admin's token is changed with RYMD_ADMIN_TOKEN, or in its file.")
+    return _new_token(name)
+
+
+@blueprint.get("/accounts")
+@admin_required
+@blueprint.arguments(PageQuery, location="query")
+@blueprint.response(200, page_of(AccountSchema))
+def list_accounts(query: dict[str, Any]) -> Any:
+    """List accounts (admin)"""
+    return accounts.list_accounts(session(), query["limit"], query.get("cursor"))
+
+
+@blueprint.post("/accounts/<name>/token")
+@admin_required
+@blueprint.response(200, TokenSchema)
+def replace_lost_token(name: str) -> Any:
+    """Replace an account's lost token (admin)"""
+    return _new_token(name)
+
+
+@blueprint.delete("/accounts/<name>")
+@admin_required
+@blueprint.response(204)
+def close_account(name: str) -> None:
+    """Close an account and retire its bots (admin)"""
+    with locked(session()):
+        accounts.close_account(session(), accounts.find_account(session(), name))
+
+
+def _new_token(name: str) -> dict[str, str]:
+    with locked(session()):
+        account = accounts.find_account(session(), name)
+        return {"name": account.name, "token": accounts.replace_token(account)}

@@ -1,0 +1,99 @@
+"""/bots/{name}/…: a bot's ledger, statistics and faults."""
+
+from typing import Any
+
+from marshmallow import Schema, fields, validate
+
+from api.auth import caller, token_required
+from api.context import session
+from api.parsing import Blueprint, PageQuery, Time, page_of
+from rymd.game.replay import FAULT_KINDS
+from rymd.game.scoring import LINES
+from rymd.ladder.bots import find_bot, find_own_bot
+from rymd.ladder.elo import k_factor
+from rymd.ladder.faults import list_faults
+from rymd.ladder.stats import ledger_of, stats_of
+
+blueprint = Blueprint("records", "How a bot has done")
+
+
+class RatingSchema(Schema):
+    match = fields.String(required=True, attribute="match_id")
+    version = fields.Integer(required=True)
+    n = fields.Integer(required=True)
+    k = fields.Function(lambda entry: k_factor(entry.n), metadata={"type": "number"})
+    elo_before = fields.Float(required=True)
+    elo_after = fields.Float(required=True)
+    at = Time(required=True, attribute="finished_at")
+
+
+class VersionRecordSchema(Schema):
+    version = fields.Integer(required=True)
+    label = fields.String(required=True, allow_none=True)
+    created_at = Time(required=True)
+    games = fields.Integer(required=True)
+    wins = fields.Integer(required=True)
+    mean_score = fields.Float(required=True, allow_none=True)
+
+
+class OpponentRecordSchema(Schema):
+    opponent = fields.String(required=True)
+    games = fields.Integer(required=True)
+    wins = fields.Integer(required=True)
+    ties = fields.Integer(required=True)
+    losses = fields.Integer(required=True)
+
+
+class LatencySchema(Schema):
+    p50 = fields.Float(required=True, allow_none=True)
+    p99 = fields.Float(required=True, allow_none=True)
+    moves = fields.Integer(required=True)
+
+
+MeanScore = Schema.from_dict(
+    {line: fields.Float(required=True, allow_none=True) for line in LINES}, name="MeanScore"
+)
+
+
+class StatsSchema(Schema):
+    bot = fields.String(required=True)
+    by_version = fields.List(fields.Nested(VersionRecordSchema), required=True)
+    by_opponent = fields.List(fields.Nested(OpponentRecordSchema), required=True)
+    mean_score = fields.Nested(MeanScore, required=True)
+    field_mean_score = fields.Nested(MeanScore, required=True)
+    latency_ms = fields.Nested(LatencySchema, required=True)
+
+
+class FaultSchema(Schema):
+    match = fields.String(required=True, attribute="match_id")
+    step = fields.Integer(required=True, allow_none=True)
+    kind = fields.String(required=True, validate=validate.OneOf(FAULT_KINDS))
+    message = fields.String(required=True)
+    request = fields.Dict(required=True, allow_none=True)
+    reply_excerpt = fields.String(required=True)
+    at = Time(required=True)
+
+
+@blueprint.get("/bots/<name>/ratings")
+@blueprint.arguments(PageQuery, location="query")
+@blueprint.response(200, page_of(RatingSchema))
+def ratings(query: dict[str, Any], name: str) -> Any:
+    """Every change to a bot's rating"""
+    return ledger_of(session(), find_bot(session(), name), **query)
+
+
+@blueprint.get("/bots/<name>/stats")
+@blueprint.response(200, StatsSchema)
+def stats(name: str) -> Any:
+    """Rated results by version (the latest 100), opponent (the 100 most met) and score line"""
+    return stats_of(session(), find_bot(session(), name))
+
+
+@blueprint.get("/bots/<name>/faults")
+@token_required
+@blueprint.arguments(PageQuery, location="query")
+@blueprint.response(200, page_of(FaultSchema))
+def faults(query: dict[str, Any], name: str) -> Any:
+    """A bot's latest 200 faults. A failed greeting has no step and no request"""
+    bot = find_own_bot(session(), name, caller())
+    return list_faults(session(), bot, query["limit"], query.get("cursor"))

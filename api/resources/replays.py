@@ -1,0 +1,85 @@
+"""Replays, one at a time or in bulk."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from typing import Any
+
+import orjson
+from flask import Response, jsonify, request
+from marshmallow import fields
+from sqlalchemy import Engine
+
+from api import limits
+from api.context import db, service, session
+from api.parsing import Blueprint, Text, Time
+from api.resources.matches import MatchFilter, tournament_id_in
+from rymd.ladder.bots import find_bot
+from rymd.ladder.database import open_session
+from rymd.ladder.errors import Invalid
+from rymd.ladder.matches import find_match
+from rymd.ladder.replays import ReplayFilter, export_replays, replay_of
+
+blueprint = Blueprint("replays", "Whole games, to re-play or learn from")
+JSON_LINES = "application/x-ndjson"
+
+
+class ReplayQuery(MatchFilter):
+    rated = fields.Boolean()
+    since = Time()
+    after = Text(64, metadata={"description": "A match's id, to resume after it."})
+
+
+@blueprint.get("/matches/<match_id>/replay")
+@blueprint.alt_response(200, schema="Replay", success=True)
+def get_replay(match_id: str) -> Response:
+    """A finished match's replay"""
+    match = find_match(session(), match_id)
+    response = jsonify(replay_of(session(), match))
+    response.headers.set("Content-Disposition", "attachment", filename=f"rymd-{match.id}.json")
+    return response
+
+
+@blueprint.get("/replays")
+@limits.limiter.limit(limits.BULK_READS)
+@blueprint.arguments(ReplayQuery, location="query")
+@blueprint.alt_response(200, schema={"type": "string"}, content_type=JSON_LINES, success=True)
+def get_replays(query: dict[str, Any]) -> Response:
+    """Every matching replay in order of finishing, one a line, gzipped if accepted"""
+    wanted = ReplayFilter(
+        bot_id=find_bot(session(), query["bot"]).id if "bot" in query else None,
+        tournament_id=tournament_id_in(query),
+        rated=query.get("rated"),
+        since=query.get("since"),
+        after_sequence=_sequence_of(query["after"]) if "after" in query else 0,
+    )
+    response = Response(_lines(db.engine, wanted), mimetype=JSON_LINES)
+    response.vary.add("Accept-Encoding")
+    if request.accept_encodings["gzip"]:
+        response.response = _gzipped(response.iter_encoded())
+        response.content_encoding = "gzip"
+    held = ExitStack()
+    held.enter_context(service().exports.held_by(limits.client_key()))
+    response.call_on_close(held.close)
+    return response
+
+
+def _sequence_of(match_id: str) -> int:
+    match = find_match(session(), match_id)
+    if match.sequence is None:
+        raise Invalid("after", f"Match {match.id} is {match.status}, so it is in no download.")
+    return match.sequence
+
+
+def _lines(engine: Engine, wanted: ReplayFilter) -> Iterator[bytes]:
+    # Its own session, since the stream outlives the request's.
+    with open_session(engine) as own:
+        for batch in export_replays(own, wanted):
+            yield b"".join(orjson.dumps(replay) + b"\n" for replay in batch)
+
+
+def _gzipped(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    packer = zlib.compressobj(wbits=31)
+    for chunk in chunks:
+        yield packer.compress(chunk) + packer.flush(zlib.Z_SYNC_FLUSH)
+    yield packer.flush()

@@ -1,0 +1,28 @@
+"""Bounds the slow work in flight, so that it can never take all of the API's threads."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from werkzeug.exceptions import TooManyRequests
+
+
+class Slots:
+    def __init__(self, what: str, in_all: int, each: int) -> None:
+        self._what, self._in_all, self._each = what, in_all, each
+        self._lock = threading.Lock()
+        self._held: Counter[str] = Counter()
+
+    @contextmanager
+    def held_by(self, client: str) -> Iterator[None]:
+        with self._lock:
+            if self._held.total() >= self._in_all or self._held[client] >= self._each:
+                message = f"Too many {self._what} are running at once. Try again in a moment."
+                raise TooManyRequests(message, retry_after=5)
+            self._held[client] += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._held -= Counter([client])

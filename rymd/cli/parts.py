@@ -1,0 +1,87 @@
+"""`rymd migrate`, `api`, `worker` and `beat`: the parts of a ladder, one each."""
+
+import logging
+import socket
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rymd.cli.listening import listen
+from rymd.cli.supervisor import end_with_supervisor
+from rymd.errors import RymdError
+from rymd.settings import Settings
+
+supervised = click.option("--supervised", is_flag=True, hidden=True)
+
+
+@click.command()
+def migrate() -> None:
+    """Create the database, or bring it up to date."""
+    from rymd.ladder import setup
+
+    setup.migrate(Settings.from_environment())
+    click.echo("The database is up to date.")
+
+
+@click.command()
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", default=8000, type=click.IntRange(0, 65535), show_default=True)
+@click.option("--processes", default=1, type=click.IntRange(1, 64), show_default=True)
+@click.option("--socket", "descriptor", type=int, hidden=True)
+@supervised
+def api(host: str, port: int, processes: int, descriptor: int | None, supervised: bool) -> None:
+    """Serve the REST API and the pages."""
+    settings = _prepare("api", supervised)
+    listener = listen(host, port) if descriptor is None else socket.socket(fileno=descriptor)
+    _part("api.server").run_api(settings, listener, processes)
+
+
+@click.command()
+@supervised
+def worker(supervised: bool) -> None:
+    """Play matches."""
+    settings = _prepare("worker", supervised)
+    _part("workers.main").run_worker(settings)
+
+
+@click.command()
+@supervised
+def beat(supervised: bool) -> None:
+    """Keep the schedule."""
+    settings = _prepare("beat", supervised)
+    _part("workers.main").run_beat(settings)
+
+
+def require_broker(settings: Settings) -> None:
+    from rymd.ladder import health, setup
+
+    if not settings.redis_url:
+        setup.make_data_folder(settings)
+    if problem := health.broker_problem(settings):
+        raise RymdError(problem)
+
+
+def _prepare(role: str, supervised: bool) -> Settings:
+    if supervised:
+        end_with_supervisor()
+    settings = Settings.from_environment()
+
+    from rymd.ladder import setup
+
+    setup.cards_in_use(settings)
+    setup.require_migrated(settings)
+    require_broker(settings)
+    logging.basicConfig(format=f"%(asctime)s %(levelname)s {role}: %(message)s")
+    for ours in ("rymd", "api", "workers"):
+        logging.getLogger(ours).setLevel(settings.log_level)
+    return settings
+
+
+def _part(module: str) -> Any:
+    # `python -m rymd` puts the working folder first, where a user may have an api.py.
+    if sys.path[0] in ("", str(Path.cwd())):
+        sys.path.append(sys.path.pop(0))
+    return import_module(module)

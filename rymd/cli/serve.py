@@ -1,0 +1,119 @@
+"""`rymd serve`: a whole ladder from one command."""
+
+import fcntl
+import os
+import time
+from pathlib import Path
+
+import click
+
+from rymd.cli.listening import address_to_show, is_loopback, listen
+from rymd.cli.parts import require_broker
+from rymd.cli.supervisor import STOP_SECONDS, Part, supervise
+from rymd.errors import RymdError
+from rymd.settings import LOOPBACK, Settings
+
+data_option = click.option(
+    "--data",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The data folder.  [default: RYMD_DATA, or ./rymd-data]",
+)
+
+
+def settings_for(data: Path | None) -> Settings:
+    if data:
+        os.environ["RYMD_DATA"] = str(data)
+    return Settings.from_environment()
+
+
+@click.command()
+@click.option("--local", is_flag=True, help="Let bots live on this machine's loopback.")
+@click.option("--host", default="127.0.0.1", show_default=True)
+@click.option("--port", default=8000, type=click.IntRange(0, 65535), show_default=True)
+@data_option
+@click.option("--workers", default=1, type=click.IntRange(1, 64), show_default=True)
+def serve(local: bool, host: str, port: int, data: Path | None, workers: int) -> None:
+    """Run a whole ladder: the API, the workers and the scheduler."""
+    if local and not is_loopback(host):
+        raise click.UsageError(
+            "--local lets bot URLs reach this machine, so --host must be loopback. "
+            "For a LAN, leave --local out and set RYMD_ALLOW_NETWORKS."
+        )
+    if local:
+        os.environ["RYMD_ALLOW_NETWORKS"] = f"{LOOPBACK},{os.getenv('RYMD_ALLOW_NETWORKS', '')}"
+    settings = settings_for(data)
+
+    from rymd.ladder import setup
+
+    setup.cards_in_use(settings)
+    setup.make_data_folder(settings)
+    lock = _lock_data_folder(settings.data)
+    listener = listen(host, port)
+    require_broker(settings)
+    setup.migrate(settings)
+    setup.admin_token(settings)
+    token = "RYMD_ADMIN_TOKEN" if settings.admin_token else setup.admin_token_file(settings)
+    _welcome(address_to_show(listener), str(token), local, settings)
+    supervise(
+        [
+            Part(["api", "--socket", str(listener.fileno())], [lock, listener.fileno()]),
+            *(Part(["worker"], [lock]) for _ in range(workers)),
+            Part(["beat"], [lock]),
+        ]
+    )
+    click.echo("Rymd has stopped.")
+
+
+def _lock_data_folder(folder: Path) -> int:
+    """The parts inherit the lock, so it is free only when every one of them has gone."""
+    try:
+        lock = os.open(folder / "serve.lock", os.O_RDWR | os.O_CREAT, 0o600)
+    except OSError as error:
+        raise RymdError(f"RYMD_DATA: cannot use {folder}: {error.strerror}") from None
+    deadline = time.monotonic() + STOP_SECONDS + 1
+    while True:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            holder = os.pread(lock, 20, 0).decode(errors="replace").strip()
+            if _is_alive(holder) or time.monotonic() > deadline:
+                raise RymdError(
+                    f"Another `rymd serve` (process {holder}) is already using {folder}. "
+                    "Stop it, or choose another folder with --data."
+                ) from None
+            time.sleep(0.1)
+        else:
+            os.pwrite(lock, f"{os.getpid():<20}".encode(), 0)
+            return lock
+
+
+def _is_alive(process_id: str) -> bool:
+    try:
+        os.kill(int(process_id), 0)
+    except (ProcessLookupError, ValueError):
+        return False
+    except PermissionError:
+        pass
+    return True
+
+
+def _welcome(url: str, token: str, local: bool, settings: Settings) -> None:
+    bot = "http://127.0.0.1:9000" if local else "https://your-bot.example"
+    invite = ', "invite": "CODE"' if settings.invite_code else ""
+    click.echo(
+        f"""\
+Rymd is at {url}
+
+  Standings    {url}/
+  API          {url}/docs
+  Admin token  in {token}
+
+Register a bot at {url}/join, or with curl:
+
+  curl {url}/api/v1/accounts -d '{{"name": "ada"{invite}}}'
+  curl {url}/api/v1/bots -H 'Authorization: Bearer TOKEN' \\
+       -d '{{"name": "ada-1", "url": "{bot}"}}'
+
+Ctrl-C stops it.
+"""
+    )

@@ -1,0 +1,56 @@
+"""`rymd audit` and `rymd backup`."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from rymd.cli.serve import data_option, settings_for
+
+
+@click.command()
+@data_option
+@click.option("--json", "as_json", is_flag=True, help="Report as JSON.")
+def audit(data: Path | None, as_json: bool) -> None:
+    """Re-play every match and recompute every rating."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    from rymd.ladder import setup
+    from rymd.ladder.audit import audit_ladder
+    from rymd.ladder.database import open_session
+
+    settings = settings_for(data)
+    setup.require_migrated(settings)
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with (
+        setup.opened(settings) as engine,
+        open_session(engine) as session,
+        Progress(*columns, console=console, disable=not console.is_terminal) as progress,
+    ):
+        bar = progress.add_task("Auditing")
+        report = audit_ladder(
+            session, lambda done, of: progress.update(bar, completed=done, total=of)
+        )
+    if as_json:
+        click.echo(json.dumps({"ok": not report.differences, **asdict(report)}))
+    else:
+        for line in report.first_differences:
+            click.echo(line)
+        verdict = f"{report.differences} differences" if report.differences else "no differences"
+        click.echo(f"Re-played {report.matches} matches and rated {report.bots} bots: {verdict}.")
+    sys.exit(1 if report.differences else 0)
+
+
+@click.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@data_option
+def backup(file: Path, data: Path | None) -> None:
+    """Copy an embedded ladder to one file, even while it runs."""
+    from rymd.ladder.backup import back_up
+
+    back_up(settings_for(data), file)
+    click.echo(f"Wrote {file}. To restore it, copy it to rymd.db in an empty data folder.")

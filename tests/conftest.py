@@ -1,0 +1,133 @@
+import os
+
+import pytest
+from hypothesis import settings as hypothesis_settings
+
+from api.app import create_app
+from api.context import db
+from rymd.ladder import database, setup, times
+from rymd.settings import Settings
+from tests.support.api import Api
+from tests.support.desk import Desk
+from tests.support.farm import Farm
+from tests.support.processes import LiveLadder, environment
+from tests.support.servers import Postgres, Redis, find_program
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+hypothesis_settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _fail_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _fail_if_skipped((yield))
+
+
+def _fail_if_skipped(report):
+    if report.skipped and os.environ.get("FORBID_SKIPS"):
+        report.outcome, report.longrepr = "failed", f"Nothing may skip here: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not find_program("initdb"):
+        pytest.skip("PostgreSQL's server programs are not installed")
+    server = Postgres("-c", "fsync=off")
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def redis_server():
+    if not find_program("redis-server"):
+        pytest.skip("redis-server is not on PATH")
+    server = Redis()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def production(postgres, redis_server):
+    return {"database_url": postgres.new_database(), "redis_url": redis_server.url}
+
+
+@pytest.fixture(params=["embedded", "production"])
+def storage(request):
+    """The settings of each set-up in turn, for `live_ladder`."""
+    return request.getfixturevalue("production") if request.param == "production" else {}
+
+
+@pytest.fixture
+def live_ladder(tmp_path):
+    """`live_ladder(storage, ladder_interval=0).serve()`, or `.start_parts(workers=2)`."""
+    ladders = []
+
+    def make(storage=None, **settings):
+        ladders.append(LiveLadder(tmp_path / f"ladder-{len(ladders)}", storage, **settings))
+        return ladders[-1]
+
+    yield make
+    for ladder in ladders:
+        ladder.close()
+
+
+@pytest.fixture
+def farm():
+    server = Farm()
+    yield server
+    server.close()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def settings(request, tmp_path):
+    """Of a migrated, empty ladder on each database in turn."""
+    on_postgres = request.param == "postgresql"
+    url = request.getfixturevalue("postgres").new_database() if on_postgres else None
+    chosen = Settings.from_environment(environment(tmp_path, database_url=url))
+    setup.migrate(chosen)
+    return chosen
+
+
+@pytest.fixture
+def desk(settings):
+    engine = database.connect(settings)
+    with database.open_session(engine) as session:
+        yield Desk(session, settings)
+    engine.dispose()
+
+
+@pytest.fixture
+def make_api():
+    """The Flask app in this process, with no worker: `desk` plays the matches."""
+    apps = []
+
+    def make(settings):
+        apps.append(create_app(settings))
+        return Api(app=apps[-1])
+
+    yield make
+    for app in apps:
+        with app.app_context():
+            db.engine.dispose()
+
+
+@pytest.fixture
+def api(make_api, settings):
+    return make_api(settings)
+
+
+@pytest.fixture
+def ladder_time(monkeypatch):
+    """Stops the ladder's clock in this process. `ladder_time.now += 60` moves it on."""
+
+    class Stopped:
+        now = float(int(times.now()) + 1)
+
+    clock = Stopped()
+    monkeypatch.setattr(times, "now", lambda: clock.now)
+    return clock

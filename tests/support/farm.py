@@ -1,0 +1,70 @@
+"""Many bots behind one real HTTP server, each with behaviour that a test can change."""
+
+import asyncio
+import threading
+from dataclasses import dataclass, field
+
+from aiohttp import web
+
+
+@dataclass
+class FarmBot:
+    url: str
+    owner: str
+    version: str | None = "1"
+    delay: float = 0.0
+    move: object = None
+    """A function of the view, for a move or a whole `web.Response`. By default, `legal[0]`."""
+    down: bool = False
+    """Drops every connection unanswered."""
+    greetings: int = 0
+    views: list = field(default_factory=list)
+    in_flight: int = 0
+    most_in_flight: int = 0
+
+
+class Farm:
+    def __init__(self):
+        self.bots = {}
+        self._loop = asyncio.new_event_loop()
+        app = web.Application()
+        app.router.add_route("*", "/{name}", self._answer)
+        self._runner = web.AppRunner(app, access_log=None, shutdown_timeout=0.1)
+        self._loop.run_until_complete(self._runner.setup())
+        self._loop.run_until_complete(web.TCPSite(self._runner, "127.0.0.1", 0).start())
+        self.port = self._runner.addresses[0][1]
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+
+    def add(self, name, owner, **behaviour):
+        self.bots[name] = FarmBot(f"http://127.0.0.1:{self.port}/{name}", owner, **behaviour)
+        return self.bots[name]
+
+    def close(self):
+        asyncio.run_coroutine_threadsafe(self._runner.cleanup(), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    async def _answer(self, request):
+        bot = self.bots[request.match_info["name"]]
+        if bot.down:
+            request.transport.abort()
+            return web.Response()
+        if request.method == "GET":
+            bot.greetings += 1
+            return web.json_response({"protocol": 1, "owner": bot.owner, "version": bot.version})
+        try:
+            view = await request.json()
+        except ConnectionError:
+            return web.Response()
+        bot.views.append(view)
+        bot.in_flight += 1
+        bot.most_in_flight = max(bot.most_in_flight, bot.in_flight)
+        try:
+            if bot.delay and view["match"]["id"] != "check":
+                await asyncio.sleep(bot.delay)
+        finally:
+            bot.in_flight -= 1
+        move = bot.move(view) if bot.move else view["legal"][0]
+        return move if isinstance(move, web.StreamResponse) else web.json_response(move)

@@ -1,0 +1,107 @@
+"""A ladder as real processes: `rymd serve`, or its parts one by one."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+
+from rymd.settings import LOOPBACK
+from tests.support.api import ADMIN_TOKEN, Api
+from tests.support.servers import free_port, wait_for
+
+
+def environment(folder, storage=None, **settings):
+    """`ladder_interval=0` is RYMD_LADDER_INTERVAL=0. None leaves a setting unset."""
+    defaults = {
+        "data": folder / "data",
+        "admin_token": ADMIN_TOKEN,
+        "allow_networks": LOOPBACK,
+        "rate_limits": "off",
+    }
+    chosen = defaults | (storage or {}) | settings
+    ours = {f"RYMD_{name.upper()}": str(v) for name, v in chosen.items() if v is not None}
+    return {k: v for k, v in os.environ.items() if not k.startswith("RYMD_")} | ours
+
+
+class LiveLadder(Api):
+    def __init__(self, folder, storage=None, **settings):
+        self.port = free_port()
+        super().__init__(f"http://127.0.0.1:{self.port}")
+        folder.mkdir(exist_ok=True)
+        self.folder, self.env = folder, environment(folder, storage, **settings)
+        self.processes = []
+
+    @property
+    def log(self):
+        return (self.folder / "log").read_text()
+
+    def run(self, *arguments):
+        command = [sys.executable, "-P", "-m", "rymd", *map(str, arguments)]
+        return subprocess.run(
+            command, env=self.env, cwd=self.folder, capture_output=True, text=True, timeout=600
+        )
+
+    def start(self, *arguments, program=(sys.executable, "-P", "-m", "rymd"), **options):
+        with (self.folder / "log").open("a") as log:
+            process = subprocess.Popen(
+                [*program, *map(str, arguments)],
+                env=self.env,
+                cwd=self.folder,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+                **options,
+            )
+        self.processes.append(process)
+        return process
+
+    def serve(self, workers=1):
+        self.server = self.start("serve", "--local", "--port", self.port, "--workers", workers)
+        self.wait_until_ready(workers)
+        return self
+
+    def start_parts(self, workers=1):
+        """With no supervisor, so that a test decides what comes back after a kill."""
+        migrated = self.run("migrate")
+        assert migrated.returncode == 0, migrated.stderr
+        self.api = self.start("api", "--port", self.port)
+        self.workers = [self.start("worker") for _ in range(workers)]
+        self.beat = self.start("beat")
+        self.wait_until_ready(workers)
+        return self
+
+    def wait_until_ready(self, workers=1):
+        def ready():
+            if workers and self.call("GET", "/readyz").status != 200:
+                return False
+            return self.get("ladder")["workers"] >= workers
+
+        try:
+            wait_for(ready, "the ladder to be ready")
+        except AssertionError as error:
+            raise AssertionError(f"{error}\n{self.log}") from None
+
+    def audit(self):
+        done = self.run("audit", "--json")
+        assert done.returncode == 0, done.stdout + done.stderr
+        return json.loads(done.stdout)
+
+    def close(self):
+        running = [process for process in self.processes if process.poll() is None]
+        for process in running:
+            process.terminate()
+            process.send_signal(signal.SIGCONT)
+        for process in running:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(20)
+            kill(process)
+
+
+def kill(process):
+    """`kill -9` of a process that a test started, with its children."""
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

@@ -1,0 +1,114 @@
+"""PostgreSQL and Redis servers of the tests' own, on free loopback ports."""
+
+import os
+import pwd
+import secrets
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import psycopg
+import redis
+
+
+def find_program(name):
+    """Debian keeps PostgreSQL's programs off the PATH."""
+    debian = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
+    return shutil.which(name) or (str(debian[-1]) if debian else None)
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, what="a condition", seconds=90, every=0.1):
+    """The first truthy result. A connection that fails counts as not yet."""
+    deadline, last = time.monotonic() + seconds, None
+    while time.monotonic() < deadline:
+        try:
+            if last := condition():
+                return last
+        except (OSError, psycopg.OperationalError, redis.RedisError) as error:
+            last = error
+        time.sleep(every)
+    raise AssertionError(f"Waited {seconds} s for {what}; last saw {last!r}")
+
+
+class Postgres:
+    def __init__(self, *options):
+        self.port, self._options = free_port(), options
+        self.folder = Path(tempfile.mkdtemp(prefix="rymd-postgres-"))
+        # PostgreSQL refuses to run as root.
+        self._as = {"user": pwd.getpwnam("nobody").pw_uid} if os.geteuid() == 0 else {}
+        if self._as:
+            shutil.chown(self.folder, self._as["user"])
+        initdb = [find_program("initdb"), "-D", ".", "-U", "rymd", "-A", "trust", "-E", "UTF8"]
+        subprocess.run(
+            [*initdb, "--no-sync", "--no-locale"],
+            cwd=self.folder,
+            check=True,
+            capture_output=True,
+            **self._as,
+        )
+        self.start()
+
+    def start(self):
+        listen = ["-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
+        self._process = subprocess.Popen(
+            [find_program("postgres"), "-D", ".", *listen, *self._options],
+            cwd=self.folder,
+            stderr=subprocess.DEVNULL,
+            **self._as,
+        )
+        wait_for(lambda: self.execute("SELECT 1"), "PostgreSQL")
+
+    def crash(self):
+        """An immediate shutdown: the next start recovers from the log."""
+        self._process.send_signal(signal.SIGQUIT)
+        self._process.wait()
+
+    def close(self):
+        self.crash()
+        shutil.rmtree(self.folder)
+
+    def url(self, database="postgres"):
+        return f"postgresql://rymd@127.0.0.1:{self.port}/{database}"
+
+    def execute(self, statement):
+        with psycopg.connect(self.url(), autocommit=True) as connection:
+            connection.execute(statement)
+        return True
+
+    def new_database(self):
+        name = f"ladder_{secrets.token_hex(4)}"
+        self.execute(f"CREATE DATABASE {name}")
+        return self.url(name)
+
+
+class Redis:
+    def __init__(self):
+        self.port = free_port()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.client = redis.from_url(self.url)
+        self.start()
+
+    def start(self):
+        self._process = subprocess.Popen(
+            ["redis-server", "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""],
+            stdout=subprocess.DEVNULL,
+        )
+        wait_for(self.client.ping, "Redis")
+
+    def crash(self):
+        self._process.kill()
+        self._process.wait()
+
+    def close(self):
+        self.client.close()
+        self.crash()

@@ -1,0 +1,87 @@
+"""Starts a worker or the scheduler. The command line finds these functions by name."""
+
+import gc
+import os
+import resource
+import secrets
+import signal
+import socket
+import threading
+import warnings
+from contextlib import suppress
+from typing import Any
+
+from celery import bootsteps, signals
+from celery.exceptions import SecurityWarning
+
+from rymd.ladder.database import connect, locked, open_session
+from rymd.ladder.replays import store_card_set
+from rymd.ladder.setup import apply_settings, cards_in_use
+from rymd.settings import Settings
+from workers.app import TICK_SECONDS, create_app
+from workers.clerk import Clerk
+from workers.runner import Runner
+from workers.scheduler import Scheduler
+
+
+def run_worker(settings: Settings) -> None:
+    _prepare_process()
+    engine, cards, name = connect(settings), cards_in_use(settings), _process_name("worker")
+    with open_session(engine) as session, locked(session):
+        apply_settings(session, settings)
+        card_set_id = store_card_set(session, cards)
+    runner = Runner(settings, cards, Clerk(settings, engine, name, card_set_id))
+
+    class PlayMatches(bootsteps.StartStopStep):
+        def create(self, _: Any) -> Runner:
+            return runner
+
+    def begin_to_stop(**_: Any) -> None:
+        runner.begin_to_stop()
+
+    app = create_app(settings, engine, runner.wake)
+    app.steps["worker"].add(PlayMatches)
+    signals.worker_shutting_down.connect(begin_to_stop)
+    gc.freeze()
+    app.Worker(
+        hostname=name,
+        pool="threads",
+        concurrency=2,
+        quiet=True,
+        without_gossip=True,
+        without_mingle=True,
+        without_heartbeat=True,
+        redirect_stdouts=False,
+    ).start()
+
+
+def run_beat(settings: Settings) -> None:
+    _prepare_process()
+    engine = connect(settings)
+    app = create_app(settings, engine, wake=lambda: None)
+    scheduler = Scheduler(app, engine=engine, name=_process_name("beat"), max_interval=TICK_SECONDS)
+    stop = threading.Event()
+    for signal_number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(signal_number, lambda *_: stop.set())
+    while not stop.wait(scheduler.tick()):
+        pass
+    scheduler.close()
+
+
+def _prepare_process() -> None:
+    # Celery imports from the working folder, which may hold a user's own `workers`.
+    os.chdir("/")
+    # A receiver, even an idle one, tells Celery to leave our logging alone.
+    signals.setup_logging.connect(lambda **_: None, weak=False)
+    # Celery fears root because of pickled messages, and ours are JSON.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
+    # One bot's slow DNS must not use up the threads that resolve all the others.
+    os.environ.setdefault("UV_THREADPOOL_SIZE", "64")
+    with suppress(ValueError, OSError):
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        wanted = 65536 if hard == resource.RLIM_INFINITY else hard
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def _process_name(role: str) -> str:
+    return f"{role}-{secrets.token_hex(4)}@{socket.gethostname()}"

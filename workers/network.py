@@ -1,0 +1,76 @@
+"""Tells a silent bot from a worker that has lost its own network."""
+
+import asyncio
+import time
+from collections.abc import Iterable, Sequence
+
+from rymd.ladder.claims import Contact
+from rymd.referee.client import BotClient, parse_url
+from rymd.referee.clock import Deadline, FairClock
+from rymd.referee.faults import Fault, OwnTrouble
+
+LONGEST_OUTAGE = 60.0
+_WITNESSES = 4
+_PROBE_SECONDS = 2.0
+
+
+class Network:
+    """Remembers the last few owners whose bots answered, to call on them as witnesses."""
+
+    def __init__(self, client: BotClient, clock: FairClock) -> None:
+        self._client, self._clock = client, clock
+        self._witnesses: dict[str | None, Contact] = {}
+        self._silent_since: float | None = None
+
+    @property
+    def cut_off(self) -> bool:
+        if self._silent_since and time.monotonic() - self._silent_since > LONGEST_OUTAGE:
+            # It may as well be the witnesses that are gone, and tournaments must end.
+            self._witnesses.clear()
+            self._silent_since = None
+        return self._silent_since is not None
+
+    def heard(self, contact: Contact) -> None:
+        self._silent_since = None
+        self.expect_answers([contact])
+
+    def expect_answers(self, contacts: Iterable[Contact]) -> None:
+        for contact in contacts:
+            self._witnesses.pop(contact.owner, None)
+            self._witnesses[contact.owner] = contact
+        while len(self._witnesses) > _WITNESSES:
+            del self._witnesses[next(iter(self._witnesses))]
+
+    async def confirm(self, table: Sequence[tuple[Contact, BotClient]]) -> None:
+        """Raises `OwnTrouble` if bots of two or more owners have all gone silent at once."""
+        seated = {contact.bot_id for contact, _ in table}
+        # A bot that takes one request at a time may be busy at another table.
+        others = [
+            (contact, self._client)
+            for contact in self._witnesses.values()
+            if contact.bot_id not in seated and not contact.one_at_a_time
+        ]
+        asked = [*table, *others]
+        if not self._witnesses or len({contact.owner for contact, _ in asked}) < 2:
+            return
+        probes = [asyncio.create_task(self._answers(*witness)) for witness in asked]
+        try:
+            for probe in asyncio.as_completed(probes):
+                if await probe:
+                    self._silent_since = None
+                    return
+        finally:
+            for task in probes:
+                task.cancel()
+        self._silent_since = self._silent_since or time.monotonic()
+        raise OwnTrouble("no bot answers, so this worker's network may be down")
+
+    async def _answers(self, contact: Contact, client: BotClient) -> bool:
+        try:
+            with Deadline(self._clock, _PROBE_SECONDS):
+                await client.call(parse_url(contact.url or ""))
+        except Fault as fault:
+            return not fault.silent
+        except (TimeoutError, OwnTrouble):
+            return False
+        return True
