@@ -3,9 +3,7 @@
 import gc
 import os
 import resource
-import secrets
 import signal
-import socket
 import threading
 import warnings
 from contextlib import suppress
@@ -15,6 +13,7 @@ from celery import bootsteps, signals
 from celery.exceptions import SecurityWarning
 
 from rymd.ladder.database import connect, locked, open_session
+from rymd.ladder.health import new_process_name
 from rymd.ladder.replays import store_card_set
 from rymd.ladder.setup import apply_settings, cards_in_use
 from rymd.settings import Settings
@@ -26,7 +25,7 @@ from workers.scheduler import Scheduler
 
 def run_worker(settings: Settings) -> None:
     _prepare_process()
-    engine, cards, name = connect(settings), cards_in_use(settings), _process_name("worker")
+    engine, cards, name = connect(settings), cards_in_use(settings), new_process_name()
     with open_session(engine) as session, locked(session):
         apply_settings(session, settings)
         card_set_id = store_card_set(session, cards)
@@ -59,7 +58,7 @@ def run_beat(settings: Settings) -> None:
     _prepare_process()
     engine = connect(settings)
     app = create_app(settings, engine, wake=lambda: None)
-    scheduler = Scheduler(app, engine=engine, name=_process_name("beat"), max_interval=TICK_SECONDS)
+    scheduler = Scheduler(app, engine=engine, name=new_process_name(), max_interval=TICK_SECONDS)
     stop = threading.Event()
     for signal_number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(signal_number, lambda *_: stop.set())
@@ -81,7 +80,3 @@ def _prepare_process() -> None:
         soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
         wanted = 65536 if hard == resource.RLIM_INFINITY else hard
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
-
-
-def _process_name(role: str) -> str:
-    return f"{role}-{secrets.token_hex(4)}@{socket.gethostname()}"

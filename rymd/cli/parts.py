@@ -5,7 +5,7 @@ import socket
 import sys
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -15,6 +15,9 @@ from rymd.errors import RymdError
 from rymd.settings import Settings
 
 supervised = click.option("--supervised", is_flag=True, hidden=True)
+check = click.option(
+    "--check", is_flag=True, help="Start nothing: say whether one is alive on this host."
+)
 
 
 @click.command()
@@ -40,17 +43,23 @@ def api(host: str, port: int, processes: int, descriptor: int | None, supervised
 
 
 @click.command()
+@check
 @supervised
-def worker(supervised: bool) -> None:
+def worker(check: bool, supervised: bool) -> None:
     """Play matches."""
+    if check:
+        _exit_with_health("worker")
     settings = _prepare("worker", supervised)
     _part("workers.main").run_worker(settings)
 
 
 @click.command()
+@check
 @supervised
-def beat(supervised: bool) -> None:
+def beat(check: bool, supervised: bool) -> None:
     """Keep the schedule."""
+    if check:
+        _exit_with_health("scheduler")
     settings = _prepare("beat", supervised)
     _part("workers.main").run_beat(settings)
 
@@ -62,6 +71,16 @@ def require_broker(settings: Settings) -> None:
         setup.make_data_folder(settings)
     if problem := health.broker_problem(settings):
         raise RymdError(problem)
+
+
+def _exit_with_health(role: str) -> NoReturn:
+    from rymd.ladder import database, health, setup
+
+    with setup.opened(Settings.from_environment()) as engine, database.open_session(engine) as s:
+        if not health.alive_on_this_host(s, role):
+            raise RymdError(f"No {role} on this host has been seen lately.")
+    click.echo(f"The {role} is alive.")
+    sys.exit(0)
 
 
 def _prepare(role: str, supervised: bool) -> Settings:

@@ -2,6 +2,8 @@
 
 import math
 import os
+import secrets
+import socket
 from collections.abc import Sequence
 from typing import Any
 
@@ -21,6 +23,15 @@ from rymd.text import printable
 
 HEARTBEAT_SECONDS = 4.0
 SEEN_LATELY = 15.0
+
+
+def new_process_name() -> str:
+    return f"{secrets.token_hex(4)}@{socket.gethostname()}"
+
+
+def alive_on_this_host(session: Session, role: str) -> bool:
+    here = f"@{socket.gethostname()}"
+    return any(p.role == role and p.name.endswith(here) for p in live_processes(session))
 
 
 def heartbeat(session: Session, name: str, role: str, report: dict[str, Any]) -> None:

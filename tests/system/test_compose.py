@@ -1,0 +1,87 @@
+"""No container engine is needed: the file is checked, and its commands run as processes."""
+
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+import yaml
+
+from rymd.settings import Settings
+from tests.support.api import ADMIN_TOKEN
+from tests.support.servers import wait_for
+
+ROOT = Path(__file__).parents[2]
+SECRETS = {"POSTGRES_PASSWORD": "p@ss/word", "RYMD_ADMIN_TOKEN": ADMIN_TOKEN}
+
+
+def compose_config(**variables):
+    if not shutil.which("docker-compose"):
+        pytest.skip("docker-compose is not on PATH")
+    return subprocess.run(
+        ["docker-compose", "--env-file", os.devnull, "config"],
+        cwd=ROOT,
+        env={"PATH": os.environ["PATH"], **variables},
+        capture_output=True,
+        text=True,
+    )
+
+
+@pytest.fixture(scope="module")
+def services():
+    done = compose_config(**SECRETS)
+    assert done.returncode == 0, done.stderr
+    return yaml.safe_load(done.stdout)["services"]
+
+
+@pytest.mark.parametrize("left_out", SECRETS)
+def test_there_is_no_default_secret(left_out):
+    done = compose_config(**{name: v for name, v in SECRETS.items() if name != left_out})
+    assert done.returncode != 0
+    assert f"Set {left_out}" in done.stderr
+
+
+def test_services_have_health_checks_and_only_the_api_has_a_port(services):
+    assert set(services) == {"postgres", "redis", "migrate", "api", "worker", "beat"}
+    assert [name for name in services if "healthcheck" not in services[name]] == ["migrate"]
+    assert [name for name in services if "ports" in services[name]] == ["api"]
+    assert services["postgres"]["volumes"]
+
+
+def test_every_setting_reaches_the_containers(services):
+    names = {f"RYMD_{field.name.upper()}" for field in fields(Settings)} - {"RYMD_DATA"}
+    assert names <= set(services["worker"]["environment"])
+
+
+def test_the_image_does_not_run_as_root():
+    lines = (ROOT / "Dockerfile").read_text().splitlines()
+    assert [line for line in lines if line.startswith("USER")] == ["USER rymd"]
+
+
+def test_the_files_own_commands_make_a_ladder(services, production, live_ladder):
+    ladder = live_ladder()
+    ladder.env = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    ladder.env |= services["api"]["environment"]
+    ladder.env |= {f"RYMD_{name.upper()}": url for name, url in production.items()}
+
+    def here(command):
+        return [
+            w.replace("8000", str(ladder.port)).replace("0.0.0.0", "127.0.0.1") for w in command
+        ]
+
+    def healthy(name):
+        return ladder.start(program=here(services[name]["healthcheck"]["test"][1:])).wait() == 0
+
+    assert ladder.start(program=services["migrate"]["command"]).wait() == 0
+    assert not any(map(healthy, ["api", "worker", "beat"]))
+    for name in ("api", "worker", "worker", "beat"):
+        ladder.start(program=here(services[name]["command"]))
+    ladder.wait_until_ready(workers=2)
+
+    assert all(map(healthy, ["api", "worker", "beat"]))
+    wait_for(ladder.finished, "a match")
+    assert ladder.ok("PATCH", "ladder", {"paused": True}, by="admin")["paused"]
+    assert not (ladder.folder / "rymd-data").exists()
