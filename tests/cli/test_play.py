@@ -3,8 +3,11 @@ import subprocess
 import sys
 
 import pytest
+from click.testing import CliRunner
 
+from rymd.cli.main import main
 from rymd.game.replay import read_replays, verify_replay
+from rymd.referee import file_seat
 from tests.support.authoring import RYMD, bot_file, environment, rymd, rymd_json
 from tests.support.games import changed_cards
 from tests.support.wire_bots import dead_url, wire_bot
@@ -51,7 +54,7 @@ def test_two_house_bots_load_no_heavy_library():
     done = subprocess.run(command, env=environment(), capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "click" in loaded
-    assert not loaded & {"aiohttp", "numpy", "flask", "sqlalchemy", "celery", "rich"}
+    assert not loaded & {"aiohttp", "numpy", "flask", "sqlalchemy", "celery", "rich", "marshmallow"}
 
 
 @pytest.mark.parametrize(
@@ -130,6 +133,14 @@ def test_a_file_that_is_no_bot_is_wrong_usage(tmp_path, source, words):
     done = rymd("play", bot_file(tmp_path, source), "random", status=2)
     assert words in done.stderr
     assert done.stderr.count("\n") == 1
+
+
+def test_a_file_that_never_finishes_loading_is_given_up(tmp_path, monkeypatch):
+    monkeypatch.setattr(file_seat, "LOAD_SECONDS", 0.5)
+    bot = bot_file(tmp_path, "import time\ntime.sleep(600)\n")
+    result = CliRunner().invoke(main, ["play", str(bot), "random"])
+    assert result.exit_code == 2
+    assert 'if __name__ == "__main__"' in result.stderr
 
 
 @pytest.mark.parametrize(
