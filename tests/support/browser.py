@@ -48,7 +48,7 @@ def console_errors():
     """A test that provokes errors takes them out of this list."""
     errors = []
     yield errors
-    assert errors == []
+    assert not errors, errors
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+from tests.support.browser import chromium, console_errors, page  # noqa: F401

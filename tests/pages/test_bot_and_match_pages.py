@@ -1,0 +1,121 @@
+import pytest
+from sqlalchemy import event
+
+from api.context import db
+from api.pages import bots as bot_page
+from api.pages.charts import RatingChart, Scale
+from rymd.ladder import overview
+from rymd.ladder.database import locked
+from rymd.ladder.matches import find_match, void_match
+from rymd.ladder.overview import RatingPoint, rating_course
+from tests.support.served_pages import is_unchanged, read
+
+
+@pytest.fixture
+def rivals(desk):
+    desk.configure(ladder_interval=0, house_bots=False)
+    return desk.add_bot("aa", description="<b>bold</b> & true"), desk.add_bot("bb")
+
+
+def test_a_bot_s_page_shows_its_record(api, desk, rivals):
+    desk.play(5)
+    bot, stats, text = api.get("bots/aa"), api.get("bots/aa/stats"), read(api, "/bots/AA")
+    (rival,) = stats["by_opponent"]
+    assert "<b>bold</b> & true" in text
+    assert f"Elo {round(bot['elo'])} ±{bot['margin']:.0f}" in text
+    assert "provisional: 5 of 30 matches" in text
+    assert f"{rival['wins']}–{rival['ties']}–{rival['losses']}" in text
+    own, field = stats["mean_score"]["robots"], stats["field_mean_score"]["robots"]
+    assert f"Robots {own:.1f} {field:.1f}" in text
+    assert f"Move latency {stats['latency_ms']['p50']:.0f} ms" in text
+
+
+def test_a_bot_s_matches_are_paged(api, desk, rivals, monkeypatch):
+    monkeypatch.setattr(bot_page, "MATCHES", 2)
+    desk.play(3)
+    newest, middle, oldest = (match["id"] for match in api.items("matches"))
+    assert f"/bots/aa?before={middle}#matches" in api.call("GET", "/bots/aa").text
+    older = read(api, f"/bots/aa?before={middle}")
+    assert f"Watch match {oldest}" in older
+    assert f"Watch match {newest}" not in older
+
+
+def test_a_bot_that_has_not_played_says_so_until_it_has(api, desk, rivals):
+    before = api.call("GET", "/bots/aa")
+    assert "No rated match yet" in before.text
+    assert is_unchanged(api, "/bots/aa", before)
+    desk.play(1)
+    assert not is_unchanged(api, "/bots/aa", before)
+
+
+def test_a_long_course_is_sampled_from_its_first_match(api, desk, rivals, monkeypatch):
+    monkeypatch.setattr(overview, "_LATEST_POINTS", 4)
+    desk.play(12)
+    ledger = [entry["elo_after"] for entry in reversed(api.items("bots/aa/ratings"))]
+    course = rating_course(desk.session, desk.bot("aa"))
+    assert [(point.games, point.elo) for point in course] == list(enumerate(ledger, 1))
+
+
+def test_versions_are_marked_where_they_began_and_labels_do_not_collide():
+    versions = [{"version": v, "games": games} for v, games in [(3, 49), (2, 1), (1, 50)]]
+    chart = RatingChart([RatingPoint(100, 1600, 50)], versions)
+    assert chart.versions == [(3, 51, True), (2, 50, False), (1, 0, True)]
+
+
+def test_a_scale_has_round_ticks_and_no_zero_width():
+    assert Scale(880, 1870).ticks(5) == [1000, 1250, 1500, 1750]
+    assert Scale(0, 1).ticks(7) == [0, 1]
+    assert Scale.around([1500], least_span=100) == (1450, 1550)
+    assert [Scale(0, 10).at(value) for value in (-5, 2.5, 99)] == [0, 25, 100]
+
+
+def test_a_running_ladder_match_gives_nothing_away(api, desk, rivals):
+    (claim,) = desk.claim(1)
+    path = f"/matches/{claim.match_id}"
+    running = api.call("GET", path)
+    assert "Being played now" in running.text
+    assert "/bots/aa" not in running.text
+    assert path not in api.call("GET", "/bots/aa").text + api.call("GET", "/").text
+    desk.finish([claim])
+    assert not is_unchanged(api, path, running)
+    assert f"Seed {api.get(f'matches/{claim.match_id}/replay')['seed']}" in read(api, path)
+
+
+def test_a_void_match_gives_its_reason(api, desk, rivals):
+    (claim,) = desk.claim(1)
+    with locked(desk.session):
+        void_match(desk.session, find_match(desk.session, str(claim.match_id)), "<aa> was away.")
+    assert "This match is void <aa> was away." in read(api, f"/matches/{claim.match_id}")
+    assert f"See match {claim.match_id} void" in read(api, "/bots/aa")
+
+
+def test_no_page_holds_a_url_or_a_secret_even_for_the_admin(api, desk, rivals):
+    desk.play(1)
+    for path in ("/", "/?q=aa", "/bots/aa", "/matches/1", "/join"):
+        page = api.call("GET", path, by="admin").text
+        for private in (rivals[0].url, rivals[0].secret, api.tokens["admin"]):
+            assert private not in page
+
+
+@pytest.mark.parametrize("path", ["/", "/?q=a", "/bots/aa", "/matches/1"])
+def test_more_bots_and_matches_take_no_more_queries(api, desk, rivals, path):
+    with api.app.app_context():
+        engine = db.engine
+
+    def queries():
+        made = []
+
+        def note(*_):
+            made.append(1)
+
+        event.listen(engine, "before_cursor_execute", note)
+        read(api, path)
+        event.remove(engine, "before_cursor_execute", note)
+        return len(made)
+
+    desk.play(1)
+    few = queries()
+    for number in range(8):
+        desk.add_bot(f"a-{number}")
+    desk.play(20)
+    assert 0 < queries() == few
