@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from typing import Any
 
-from flask import Response, render_template, request
+from flask import Response, current_app, render_template, request
 from werkzeug.exceptions import BadRequest
 
 from api.pages.assets import release
@@ -16,10 +16,15 @@ POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 )
+_PAGES_KEPT = 32
 
 
 def page(template: str, **context: Any) -> Response:
-    response = Response(render_template(f"pages/{template}.html", **context))
+    return _response(render_template(f"pages/{template}.html", **context))
+
+
+def _response(html: str) -> Response:
+    response = Response(html)
     response.headers["Content-Security-Policy"] = POLICY
     response.headers["Referrer-Policy"] = "same-origin"
     response.headers["Cache-Control"] = "no-cache"
@@ -27,12 +32,19 @@ def page(template: str, **context: Any) -> Response:
 
 
 def page_if_changed(template: str, stamp: object, load: Callable[[], dict[str, Any]]) -> Response:
-    """304 while `stamp` is as the browser last saw it. Only otherwise is `load` called."""
+    """304 while `stamp` is as the browser last saw it, so it must cover all that `load` reads."""
     etag = hashlib.sha256(ascii((release(), stamp)).encode()).hexdigest()[:20]
     if request.if_none_match.contains_weak(etag):
         response = Response(status=304, headers={"Cache-Control": "no-cache"})
     else:
-        response = page(template, etag=etag, **load())
+        # After a change a whole class asks for the same page, so it is rendered once.
+        kept: dict[str, str] = current_app.extensions.setdefault("rymd.pages", {})
+        key = f"{etag} {request.url}"
+        if (html := kept.get(key)) is None:
+            if len(kept) >= _PAGES_KEPT:
+                kept.clear()
+            html = kept[key] = render_template(f"pages/{template}.html", etag=etag, **load())
+        response = _response(html)
     response.set_etag(etag, weak=True)
     return response
 
