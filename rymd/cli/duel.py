@@ -22,14 +22,21 @@ from rymd.text import printable
 @click.argument("b")
 @click.option(
     "--games",
-    type=click.IntRange(GAMES_A_DEAL, 10**9),
+    type=click.IntRange(min=GAMES_A_DEAL),
     metavar="N",
     default=4000,
     show_default=True,
     help="The most games to play.",
 )
 @click.option("--all-games", is_flag=True, help="Play on after a verdict, for a closer estimate.")
-@click.option("--seats", type=click.IntRange(MIN_SEATS, MAX_SEATS), default=4, show_default=True)
+@click.option(
+    "--seats",
+    type=click.IntRange(MIN_SEATS, MAX_SEATS),
+    metavar="N",
+    default=4,
+    show_default=True,
+    help="The size of the table.",
+)
 @click.option("--against", metavar="BOT", help="Who fills the other seats.  [default: A and B]")
 @seed_option
 @click.option(

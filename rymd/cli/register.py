@@ -63,7 +63,7 @@ def _sign_in(server: str, owner: str, given: str | None, invite: str | None) -> 
     if token := given or saved_token(server, owner):
         ladder = Remote(server, token)
         try:
-            account = str(ladder.get("/accounts/me").get("name"))
+            account = ladder.get("/accounts/me").get("name") or "the admin"
         except LadderError as error:
             # A saved token may be left from a ladder that has since started afresh.
             if given or error.status != 401:
