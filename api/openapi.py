@@ -10,9 +10,18 @@ from flask_swagger_ui import get_swaggerui_blueprint
 from api.context import PREFIX
 from api.problems import MEDIA_TYPE, ProblemSchema
 from api.protocol_schemas import SCHEMAS, WEBHOOKS
-from api.resources import accounts, bots, ladder, leaderboard, matches, records, replays
+from api.resources import (
+    accounts,
+    bots,
+    ladder,
+    leaderboard,
+    matches,
+    records,
+    replays,
+    tournaments,
+)
 
-RESOURCES = (accounts, bots, records, leaderboard, matches, replays, ladder)
+RESOURCES = (accounts, bots, records, leaderboard, matches, replays, tournaments, ladder)
 
 
 class _Api(flask_smorest.Api):

@@ -13,8 +13,7 @@ from rymd.ladder import matches
 from rymd.ladder.bots import find_bot
 from rymd.ladder.challenges import create_challenge
 from rymd.ladder.database import locked
-from rymd.ladder.errors import NotFound
-from rymd.ladder.paging import parse_id
+from rymd.ladder.tournaments.reports import find_tournament
 
 blueprint = Blueprint("matches", "Matches and challenges")
 
@@ -61,11 +60,7 @@ class MatchSchema(Schema):
 
 
 def tournament_id_in(query: dict[str, Any]) -> int | None:
-    if "tournament" not in query:
-        return None
-    if (key := parse_id(query["tournament"])) is None:
-        raise NotFound("There is no such tournament.")
-    return key
+    return find_tournament(session(), query["tournament"]).id if "tournament" in query else None
 
 
 @blueprint.post("/matches")

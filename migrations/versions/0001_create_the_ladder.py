@@ -58,6 +58,43 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name", name=op.f("pk_processes")),
     )
     op.create_table(
+        "tournaments",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("format", sa.Text(), nullable=False),
+        sa.Column("table_size", sa.Integer(), nullable=False),
+        sa.Column("games", sa.Integer(), nullable=False),
+        sa.Column("rounds", sa.Integer(), nullable=True),
+        sa.Column("entry", sa.Text(), nullable=False),
+        sa.Column("top", sa.Integer(), nullable=True),
+        sa.Column("repeat", sa.Text(), nullable=True),
+        sa.Column("timezone", sa.Text(), nullable=False),
+        sa.Column("rated", sa.Boolean(), nullable=False),
+        sa.Column("manual", sa.Boolean(), nullable=False),
+        sa.Column("series_id", sa.Integer(), nullable=True),
+        sa.Column("occurrence", sa.Integer(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("reason", sa.Text(), nullable=True),
+        sa.Column("starts_at", sa.Double(), nullable=False),
+        sa.Column("started_at", sa.Double(), nullable=True),
+        sa.Column("finished_at", sa.Double(), nullable=True),
+        sa.Column("round_count", sa.Integer(), nullable=True),
+        sa.Column("round", sa.Integer(), nullable=False),
+        sa.Column("match_count", sa.Integer(), nullable=True),
+        sa.Column("matches_made", sa.Integer(), nullable=False),
+        sa.Column("matches_ended", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name=op.f("pk_tournaments")),
+        sa.UniqueConstraint(
+            "series_id", "occurrence", name=op.f("uq_tournaments_series_id_occurrence")
+        ),
+    )
+    op.create_index(
+        op.f("ix_tournaments_status_starts_at"),
+        "tournaments",
+        ["status", "starts_at"],
+        unique=False,
+    )
+    op.create_table(
         "bots",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("name", sa.Text(), nullable=False),
@@ -124,6 +161,7 @@ def upgrade() -> None:
         sa.Column("status", sa.Text(), nullable=False),
         sa.Column("rated", sa.Boolean(), nullable=False),
         sa.Column("tournament_id", sa.Integer(), nullable=True),
+        sa.Column("tournament_game", sa.Integer(), nullable=True),
         sa.Column("challenger_id", sa.Integer(), nullable=True),
         sa.Column("created_at", sa.Double(), nullable=False),
         sa.Column("finished_at", sa.Double(), nullable=True),
@@ -134,6 +172,9 @@ def upgrade() -> None:
         sa.Column("lease_until", sa.Double(), nullable=True),
         sa.ForeignKeyConstraint(
             ["challenger_id"], ["accounts.id"], name=op.f("fk_matches_challenger_id")
+        ),
+        sa.ForeignKeyConstraint(
+            ["tournament_id"], ["tournaments.id"], name=op.f("fk_matches_tournament_id")
         ),
         sa.PrimaryKeyConstraint("id", name=op.f("pk_matches")),
         sa.UniqueConstraint("sequence", name=op.f("uq_matches_sequence")),
@@ -148,6 +189,48 @@ def upgrade() -> None:
         unique=False,
         sqlite_where=sa.text("tournament_id IS NOT NULL"),
         postgresql_where=sa.text("tournament_id IS NOT NULL"),
+    )
+    op.create_index(
+        op.f("ix_matches_tournament_id_tournament_game"),
+        "matches",
+        ["tournament_id", "tournament_game"],
+        unique=True,
+        sqlite_where=sa.text("tournament_id IS NOT NULL"),
+        postgresql_where=sa.text("tournament_id IS NOT NULL"),
+    )
+    op.create_table(
+        "tournament_tables",
+        sa.Column("tournament_id", sa.Integer(), nullable=False),
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("round", sa.Integer(), nullable=False),
+        sa.Column("seeds", sa.JSON(), nullable=False),
+        sa.Column("twelfths", sa.JSON(), nullable=False),
+        sa.Column("vp", sa.JSON(), nullable=False),
+        sa.Column("games", sa.Integer(), nullable=False),
+        sa.Column("matches", sa.JSON(), nullable=False),
+        sa.ForeignKeyConstraint(
+            ["tournament_id"], ["tournaments.id"], name=op.f("fk_tournament_tables_tournament_id")
+        ),
+        sa.PrimaryKeyConstraint("tournament_id", "number", name=op.f("pk_tournament_tables")),
+    )
+    op.create_index(
+        op.f("ix_tournament_tables_tournament_id_round"),
+        "tournament_tables",
+        ["tournament_id", "round"],
+        unique=False,
+    )
+    op.create_table(
+        "entrants",
+        sa.Column("tournament_id", sa.Integer(), nullable=False),
+        sa.Column("bot_id", sa.Integer(), nullable=False),
+        sa.Column("seed", sa.Integer(), nullable=True),
+        sa.Column("elo", sa.Double(), nullable=True),
+        sa.ForeignKeyConstraint(["bot_id"], ["bots.id"], name=op.f("fk_entrants_bot_id")),
+        sa.ForeignKeyConstraint(
+            ["tournament_id"], ["tournaments.id"], name=op.f("fk_entrants_tournament_id")
+        ),
+        sa.PrimaryKeyConstraint("tournament_id", "bot_id", name=op.f("pk_entrants")),
+        sqlite_with_rowid=False,
     )
     op.create_table(
         "faults",

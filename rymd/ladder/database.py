@@ -10,6 +10,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, 
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.orm import Session
 
+import rymd.ladder.tournaments.models  # noqa: F401 (matches refer to its tables)
 from rymd.ladder.models import Ladder
 from rymd.settings import Settings
 from rymd.text import printable

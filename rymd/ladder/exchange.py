@@ -18,6 +18,7 @@ from rymd.ladder.matches import void_match
 from rymd.ladder.models import Bot, StoredFault
 from rymd.ladder.results import Played, record_results
 from rymd.ladder.statuses import check_again_later, go_offline
+from rymd.ladder.tournaments.rounds import matches_ended
 from rymd.ladder.versions import note_greeting
 from rymd.referee.faults import Fault
 from rymd.settings import Settings
@@ -85,9 +86,9 @@ def exchange(
         versions = [_greeted(session, bots, report) for report in news.greeted]
         for no_show in news.no_shows:
             _no_show(session, no_show)
-        record_results(session, news.played, card_set_id)
+        ended = record_results(session, news.played, card_set_id)
         leases.hand_back(session, news.handed_back)
-        leases.report_crashes(session, news.crashed)
+        matches_ended(session, ended + leases.report_crashes(session, news.crashed))
         _checked(session, news.checked)
         if wants.heartbeat is not None:
             health.heartbeat(session, worker, "worker", wants.heartbeat)

@@ -197,6 +197,9 @@ class Match(Base):
         Index(None, "status", "id"),
         Index(None, "finished_at"),
         partial_index("tournament_id", "id", where="tournament_id IS NOT NULL"),
+        partial_index(
+            "tournament_id", "tournament_game", where="tournament_id IS NOT NULL", unique=True
+        ),
         # Old void matches are deleted, and their ids must not come back.
         {"sqlite_autoincrement": True},
     )
@@ -205,7 +208,8 @@ class Match(Base):
     kind: Mapped[str]
     status: Mapped[str]
     rated: Mapped[bool]
-    tournament_id: Mapped[int | None]
+    tournament_id: Mapped[int | None] = mapped_column(ForeignKey("tournaments.id"))
+    tournament_game: Mapped[int | None]
     challenger_id: Mapped[int | None] = mapped_column(ForeignKey("accounts.id"))
     created_at: Mapped[float]
     finished_at: Mapped[float | None]

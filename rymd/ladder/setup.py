@@ -21,6 +21,7 @@ from rymd.ladder import latency, times
 from rymd.ladder.bots import seat_house_bots
 from rymd.ladder.database import cause_of, connect, locked, open_session
 from rymd.ladder.models import Bot, Ladder
+from rymd.ladder.tournaments.lifecycle import create_daily_tournament
 from rymd.settings import Settings, SettingsError
 
 _MIGRATIONS = Path(__file__).parents[2] / "migrations"
@@ -91,6 +92,7 @@ def migrate(settings: Settings) -> None:
             with Session(connection) as session:
                 if session.get(Ladder, 1) is None:
                     session.add(Ladder(id=1, revision="new", latency=latency.empty()))
+                    create_daily_tournament(session)
                     session.flush()
         with open_session(engine) as session, locked(session):
             apply_settings(session, settings)

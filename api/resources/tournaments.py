@@ -1,0 +1,242 @@
+"""/tournaments"""
+
+from datetime import datetime
+from typing import Any
+
+from marshmallow import Schema, ValidationError, fields, validate
+
+from api.auth import admin_required, caller, token_required
+from api.context import session
+from api.csv_files import csv_response
+from api.parsing import Blueprint, Flag, PageQuery, Text, Time, page_of, parse_time, whole_number
+from rymd.game.cards import MAX_SEATS, MIN_SEATS
+from rymd.ladder.bots import find_bot_to_change, find_own_bot
+from rymd.ladder.database import locked
+from rymd.ladder.errors import Invalid, NotFound
+from rymd.ladder.tournaments import entrants, lifecycle
+from rymd.ladder.tournaments.formats import FORMATS, LARGEST_FIELD, MOST_MATCHES, MOST_ROUNDS
+from rymd.ladder.tournaments.models import ENTRIES, STATUSES, Tournament
+from rymd.ladder.tournaments.reports import Standing, find_tournament, list_tournaments, report_of
+
+blueprint = Blueprint("tournaments", "Round robins, Swiss and knockouts")
+
+
+class _Entrants(fields.Field[str | list[str]]):
+    _names = fields.List(Text(64), validate=validate.Length(max=LARGEST_FIELD))
+
+    def __init__(self) -> None:
+        kinds = [{"enum": ["all", "open"]}, {"type": "array", "items": {"type": "string"}}]
+        about = "Bot names, `open` for sign-up, or `all` (default) for each owner's best bot."
+        super().__init__(metadata={"oneOf": kinds, "description": about})
+
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> Any:
+        if isinstance(value, list):
+            return self._names.deserialize(value)
+        if value not in ("all", "open"):
+            raise ValidationError('Must be a list of bot names, "open" or "all".')
+        return value
+
+
+class _Start(fields.Field[datetime]):
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> datetime:
+        return parse_time(value)
+
+
+def _one_line(name: str) -> None:
+    if not name or len(name.splitlines()) > 1:
+        raise Invalid("name", "Must be one line of text.")
+
+
+def _about(text: str, **more: Any) -> dict[str, Any]:
+    return {"description": text, **more}
+
+
+class TournamentChangeSchema(Schema):
+    name = Text(100, _one_line)
+    format = fields.String(validate=validate.OneOf(FORMATS))
+    table_size = whole_number(MIN_SEATS, MAX_SEATS, metadata=_about("4 by default."))
+    games = whole_number(1, MOST_MATCHES, metadata=_about("Matches at each table: 4 by default."))
+    rounds = whole_number(1, MOST_ROUNDS, allow_none=True, metadata=_about("For a swiss."))
+    entrants = _Entrants()
+    top = whole_number(2, LARGEST_FIELD, allow_none=True, metadata=_about("Keeps the best by Elo."))
+    starts_at = _Start(
+        allow_none=True,
+        metadata=_about("Now by default. With no offset, read in `timezone`.", type="string"),
+    )
+    repeat = Text(200, allow_none=True, metadata=_about("A five-field cron line."))
+    timezone = Text(64, metadata=_about("Like Europe/Stockholm. UTC by default."))
+    rated = Flag(metadata=_about("True by default."))
+    manual = Flag(metadata=_about("Waits for the admin before each round."))
+
+
+class NewTournamentSchema(TournamentChangeSchema):
+    name = Text(100, _one_line, required=True, metadata={"examples": ["Friday Swiss"]})
+    format = fields.String(required=True, validate=validate.OneOf(FORMATS))
+
+
+class EntrySchema(Schema):
+    bot = Text(64, required=True, metadata={"examples": ["ada-1"]})
+
+
+class TournamentsQuery(PageQuery):
+    status = fields.String(validate=validate.OneOf(STATUSES))
+
+
+class TournamentQuery(Schema):
+    format = fields.String(
+        load_default="json",
+        validate=validate.OneOf(["json", "csv"]),
+        metadata=_about("CSV has the standings."),
+    )
+
+
+class TournamentStandingSchema(Schema):
+    rank = fields.Integer(required=True)
+    bot = fields.String(required=True)
+    owner = fields.String(required=True, allow_none=True)
+    points = fields.Float(required=True)
+    games = fields.Integer(required=True)
+    vp = fields.Integer(required=True)
+    seed = fields.Integer(required=True)
+    elo = fields.Float(required=True, metadata=_about("At the start."))
+    round_reached = fields.Integer(required=True, allow_none=True)
+
+
+class TableSchema(Schema):
+    bots = fields.List(fields.String(), required=True)
+    matches = fields.List(fields.String(), required=True)
+    points = fields.List(fields.Float(), required=True)
+    vp = fields.List(fields.Integer(), required=True)
+    games = fields.Integer(required=True, metadata=_about("Its finished matches."))
+    through = fields.List(
+        fields.String(), required=True, metadata=_about("Who goes on in a knockout, or has won it.")
+    )
+
+
+class RoundSchema(Schema):
+    number = fields.Integer(required=True)
+    status = fields.String(required=True, validate=validate.OneOf(STATUSES))
+    tables = fields.List(fields.Nested(TableSchema), required=True)
+    byes = fields.List(fields.String(), required=True)
+
+
+class TournamentSchema(Schema):
+    id = fields.String(required=True)
+    name = fields.String(required=True)
+    format = fields.String(required=True, validate=validate.OneOf(FORMATS))
+    status = fields.String(required=True, validate=validate.OneOf(STATUSES))
+    reason = fields.String(required=True, allow_none=True, metadata=_about("Why it is cancelled."))
+    waiting = fields.Boolean(required=True, metadata=_about("For the admin to start a round."))
+    starts_at = Time(required=True)
+    started_at = Time(required=True, allow_none=True)
+    finished_at = Time(required=True, allow_none=True)
+    repeat = fields.String(required=True, allow_none=True)
+    timezone = fields.String(required=True)
+    series = fields.String(
+        required=True, attribute="series_id", metadata=_about("The id of its first occurrence.")
+    )
+    table_size = fields.Integer(required=True)
+    games = fields.Integer(required=True)
+    rated = fields.Boolean(required=True)
+    manual = fields.Boolean(required=True)
+    entry = fields.String(required=True, validate=validate.OneOf(ENTRIES))
+    top = fields.Integer(required=True, allow_none=True)
+    round_count = fields.Integer(required=True, allow_none=True)
+    match_count = fields.Integer(required=True, allow_none=True)
+    matches_ended = fields.Integer(required=True)
+    entrants = fields.List(fields.String(), required=True)
+    rounds = fields.List(fields.Nested(RoundSchema), required=True)
+    standings = fields.List(fields.Nested(TournamentStandingSchema), required=True)
+
+    def get_attribute(self, obj: Any, attr: str, default: Any) -> Any:
+        return getattr(obj if hasattr(obj, attr) else obj.tournament, attr)
+
+
+@blueprint.post("/tournaments")
+@admin_required
+@blueprint.arguments(NewTournamentSchema)
+@blueprint.response(201, TournamentSchema)
+def create_tournament(body: dict[str, Any]) -> Any:
+    """Schedule a tournament (admin)"""
+    with locked(session()):
+        tournament = lifecycle.create_tournament(session(), body)
+    return report_of(session(), tournament)
+
+
+@blueprint.get("/tournaments")
+@blueprint.arguments(TournamentsQuery, location="query")
+@blueprint.response(200, page_of(TournamentSchema))
+def get_tournaments(query: dict[str, Any]) -> Any:
+    """List tournaments. A page of large ones holds fewer than `limit`"""
+    return list_tournaments(session(), **query)
+
+
+@blueprint.get("/tournaments/<tournament_id>")
+@blueprint.arguments(TournamentQuery, location="query")
+@blueprint.response(200, TournamentSchema)
+@blueprint.doc(responses={"200": {"content": {"text/csv": {"schema": {"type": "string"}}}}})
+def get_tournament(query: dict[str, Any], tournament_id: str) -> Any:
+    """One tournament, with its rounds and standings"""
+    report = report_of(session(), _find(tournament_id))
+    if query["format"] == "csv":
+        return csv_response(f"tournament-{tournament_id}", Standing._fields, report.standings)
+    return report
+
+
+@blueprint.patch("/tournaments/<tournament_id>")
+@admin_required
+@blueprint.arguments(TournamentChangeSchema)
+@blueprint.response(200, TournamentSchema)
+def change_tournament(body: dict[str, Any], tournament_id: str) -> Any:
+    """Change a tournament before it starts, and so its repeats (admin)"""
+    with locked(session()):
+        lifecycle.change_tournament(session(), tournament := _find(tournament_id), body)
+    return report_of(session(), tournament)
+
+
+@blueprint.delete("/tournaments/<tournament_id>")
+@admin_required
+@blueprint.response(204)
+def cancel_tournament(tournament_id: str) -> None:
+    """Cancel a tournament and its repeats. Finished matches stay (admin)"""
+    with locked(session()):
+        lifecycle.cancel_tournament(session(), _find(tournament_id))
+
+
+@blueprint.post("/tournaments/<tournament_id>/advance")
+@admin_required
+@blueprint.response(200, TournamentSchema)
+def advance_tournament(tournament_id: str) -> Any:
+    """Start a manual tournament's next round (admin)"""
+    with locked(session()):
+        lifecycle.advance_tournament(session(), tournament := _find(tournament_id))
+    return report_of(session(), tournament)
+
+
+@blueprint.post("/tournaments/<tournament_id>/entries")
+@token_required
+@blueprint.arguments(EntrySchema)
+@blueprint.response(201, TournamentSchema)
+def enter_tournament(body: dict[str, Any], tournament_id: str) -> Any:
+    """Sign a bot of yours up for an open tournament"""
+    with locked(session()):
+        tournament = _find(tournament_id)
+        try:
+            bot = find_bot_to_change(session(), body["bot"], caller())
+        except NotFound as error:
+            raise Invalid("bot", str(error)) from None
+        entrants.enter(session(), tournament, bot)
+    return report_of(session(), tournament)
+
+
+@blueprint.delete("/tournaments/<tournament_id>/entries/<bot>")
+@token_required
+@blueprint.response(204)
+def withdraw_from_tournament(tournament_id: str, bot: str) -> None:
+    """Take a bot of yours out of an open tournament before it starts"""
+    with locked(session()):
+        entrants.withdraw(session(), _find(tournament_id), find_own_bot(session(), bot, caller()))
+
+
+def _find(tournament_id: str) -> Tournament:
+    return find_tournament(session(), tournament_id)

@@ -1,0 +1,1 @@
+"""Round robins, Swiss and knockout tournaments. See docs/tournaments.md."""

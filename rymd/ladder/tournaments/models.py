@@ -1,0 +1,80 @@
+"""The tournaments' tables. Any change here needs a migration."""
+
+from sqlalchemy import ForeignKey, Index, UniqueConstraint
+from sqlalchemy.orm import Mapped, mapped_column
+
+from rymd.ladder.models import Base
+
+STATUSES = ("scheduled", "running", "finished", "cancelled")
+ENTRIES = ("named", "open", "all")
+
+
+class Tournament(Base):
+    __tablename__ = "tournaments"
+    __table_args__ = (
+        Index(None, "status", "starts_at"),
+        UniqueConstraint("series_id", "occurrence"),
+    )
+
+    id: Mapped[int] = mapped_column(primary_key=True)
+    name: Mapped[str]
+    format: Mapped[str]
+    table_size: Mapped[int]
+    games: Mapped[int]
+    rounds: Mapped[int | None]
+    """As the organiser asked. `round_count` is what the field makes of it."""
+    entry: Mapped[str]
+    top: Mapped[int | None]
+    repeat: Mapped[str | None]
+    timezone: Mapped[str]
+    rated: Mapped[bool]
+    manual: Mapped[bool]
+
+    series_id: Mapped[int | None]
+    """The id of the first occurrence, which may be this one."""
+    occurrence: Mapped[int] = mapped_column(default=1)
+    status: Mapped[str] = mapped_column(default="scheduled")
+    reason: Mapped[str | None]
+    starts_at: Mapped[float]
+    started_at: Mapped[float | None]
+    finished_at: Mapped[float | None]
+
+    round_count: Mapped[int | None]
+    round: Mapped[int] = mapped_column(default=0)
+    """The latest round to have begun."""
+    match_count: Mapped[int | None]
+    matches_made: Mapped[int] = mapped_column(default=0)
+    matches_ended: Mapped[int] = mapped_column(default=0)
+
+    @property
+    def between_rounds(self) -> bool:
+        return self.matches_ended == self.matches_made
+
+
+class Entrant(Base):
+    __tablename__ = "entrants"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    tournament_id: Mapped[int] = mapped_column(ForeignKey("tournaments.id"), primary_key=True)
+    bot_id: Mapped[int] = mapped_column(ForeignKey("bots.id"), primary_key=True)
+    seed: Mapped[int | None]
+    """From 0, by Elo at the start."""
+    elo: Mapped[float | None]
+
+
+class StoredTable(Base):
+    """Bots that play `games` matches together. Its lists of totals follow `seeds`."""
+
+    __tablename__ = "tournament_tables"
+    __table_args__ = (Index(None, "tournament_id", "round"),)
+
+    tournament_id: Mapped[int] = mapped_column(ForeignKey("tournaments.id"), primary_key=True)
+    number: Mapped[int] = mapped_column(primary_key=True)
+    """From 0, through all rounds. A match's `tournament_game` is number × games + its game."""
+    round: Mapped[int]
+    seeds: Mapped[list[int]]
+    twelfths: Mapped[list[int]]
+    vp: Mapped[list[int]]
+    games: Mapped[int]
+    """Its finished matches."""
+    matches: Mapped[list[int]]

@@ -1,0 +1,172 @@
+"""Tournaments as the API and the pages show them, in a fixed number of queries."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, groupby
+from typing import Any, NamedTuple
+
+from sqlalchemy import func, select
+from sqlalchemy.orm import Session
+
+from rymd.ladder.errors import NotFound
+from rymd.ladder.models import Account, Bot
+from rymd.ladder.paging import DEFAULT_LIMIT, Page, newest_first, parse_id
+from rymd.ladder.tournaments.models import Entrant, StoredTable, Tournament
+from rymd.ladder.tournaments.rounds import TABLE_COLUMNS
+from rymd.ladder.tournaments.standings import POINT, Table, Tally, better_half, standings
+from rymd.text import printable
+
+# A page of reports ends early once it holds this many matches and entrants.
+_PAGE_WEIGHT = 10_000
+
+
+class Standing(NamedTuple):
+    rank: int
+    bot: str
+    owner: str | None
+    points: float
+    games: int
+    vp: int
+    seed: int
+    elo: float
+    round_reached: int | None
+    """In a knockout."""
+
+
+class TableReport(NamedTuple):
+    bots: list[str]
+    matches: list[int]
+    points: list[float]
+    vp: list[int]
+    games: int
+    through: list[str]
+    """In a knockout, once the round is over: who goes on, or who won the final."""
+
+
+class RoundReport(NamedTuple):
+    number: int
+    status: str
+    tables: list[TableReport]
+    byes: list[str]
+
+
+@dataclass
+class Report:
+    tournament: Tournament
+    entrants: list[str]
+    """By seed, once it has started."""
+    rounds: list[RoundReport]
+    """Those that have been paired."""
+    standings: list[Standing]
+
+    @property
+    def round_count(self) -> int | None:
+        return self.tournament.round_count or self.tournament.rounds
+
+    @property
+    def waiting(self) -> bool:
+        """For the admin to start the next round."""
+        return self.tournament.status == "running" and self.tournament.between_rounds
+
+
+def find_tournament(session: Session, public_id: str) -> Tournament:
+    key = parse_id(public_id)
+    tournament = session.get(Tournament, key) if key else None
+    if tournament is None:
+        raise NotFound(f"There is no tournament {printable(public_id, 40)}.")
+    return tournament
+
+
+def list_tournaments(
+    session: Session,
+    status: str | None = None,
+    limit: int = DEFAULT_LIMIT,
+    cursor: int | None = None,
+) -> Page[Report]:
+    query = select(Tournament).filter_by(status=status) if status else select(Tournament)
+    page = newest_first(session, query, Tournament.id, limit, cursor)
+    counted = (
+        select(Entrant.tournament_id, func.count())
+        .where(Entrant.tournament_id.in_([tournament.id for tournament in page.items]))
+        .group_by(Entrant.tournament_id)
+    )
+    fields = dict(session.execute(counted).all())
+    weights = accumulate((t.match_count or 0) + fields.get(t.id, 0) for t in page.items)
+    shown = page.items[: 1 + sum(weight < _PAGE_WEIGHT for weight in weights)]
+    cut_short = len(shown) < len(page.items)
+    return Page(reports_of(session, shown), shown[-1].id if cut_short else page.next)
+
+
+def report_of(session: Session, tournament: Tournament) -> Report:
+    return reports_of(session, [tournament])[0]
+
+
+def reports_of(session: Session, tournaments: Sequence[Tournament]) -> list[Report]:
+    ids = [tournament.id for tournament in tournaments]
+    entered = (
+        select(Entrant.tournament_id, Entrant.elo, Bot.name, Account.name.label("owner"))
+        .join_from(Entrant, Bot)
+        .outerjoin(Account)
+        .where(Entrant.tournament_id.in_(ids))
+        .order_by(Entrant.seed, Bot.name_key)
+    )
+    drawn = (
+        select(StoredTable.tournament_id, StoredTable.matches, *TABLE_COLUMNS)
+        .where(StoredTable.tournament_id.in_([t.id for t in tournaments if t.started_at]))
+        .order_by(StoredTable.tournament_id, StoredTable.number)
+    )
+    fields, tables = defaultdict(list), defaultdict(list)
+    for entrant in session.execute(entered):
+        fields[entrant.tournament_id].append(entrant)
+    for tournament_id, matches, *table in session.execute(drawn):
+        tables[tournament_id].append((Table(*table), matches))
+    return [_report(t, fields[t.id], tables[t.id]) for t in tournaments]
+
+
+def _report(
+    tournament: Tournament, field: Sequence[Any], tables: Sequence[tuple[Table, list[int]]]
+) -> Report:
+    names = [entrant.name for entrant in field]
+    if not tables:
+        return Report(tournament, names, [], [])
+    rounds = [
+        _round(tournament, number, names, list(rows))
+        for number, rows in groupby(tables, key=lambda row: row[0].round)
+    ]
+    knockout = tournament.format == "knockout"
+    tallies = standings(len(field), (table for table, _ in tables), knockout)
+    ranked = [_standing(rank, t, field[t.seed], knockout) for rank, t in enumerate(tallies, 1)]
+    return Report(tournament, names, rounds, ranked)
+
+
+def _standing(rank: int, tally: Tally, entrant: Any, knockout: bool) -> Standing:
+    totals = tally.twelfths / POINT, tally.games, tally.vp
+    reached = tally.round if knockout else None
+    return Standing(
+        rank, entrant.name, entrant.owner, *totals, tally.seed + 1, entrant.elo, reached
+    )
+
+
+def _round(
+    tournament: Tournament, number: int, names: list[str], rows: list[tuple[Table, list[int]]]
+) -> RoundReport:
+    status, knockout = _round_status(tournament, number), tournament.format == "knockout"
+    tables = []
+    for table, matches in rows:
+        through = better_half(table) if knockout and status == "finished" else []
+        through = through[:1] if number == tournament.round_count else through
+        points = [twelfths / POINT for twelfths in table.twelfths]
+        bots, going_on = ([names[seed] for seed in seeds] for seeds in (table.seeds, through))
+        tables.append(TableReport(bots, matches, points, list(table.vp), table.games, going_on))
+    seated = {seed for table, _ in rows for seed in table.seeds}
+    idle = [name for seed, name in enumerate(names) if seed not in seated]
+    return RoundReport(number, status, tables, [] if knockout and number > 1 else idle)
+
+
+def _round_status(tournament: Tournament, number: int) -> str:
+    if number < tournament.round + tournament.between_rounds:
+        return "finished"
+    if tournament.status == "cancelled":
+        return "cancelled"
+    return "running" if number == tournament.round else "scheduled"

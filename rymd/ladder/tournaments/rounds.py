@@ -1,0 +1,112 @@
+"""Takes a started tournament from round to round. Runs under `locked`."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from sqlalchemy import func, insert, select, update
+from sqlalchemy.orm import Session
+
+from rymd.ladder import times
+from rymd.ladder.matches import add_matches
+from rymd.ladder.models import Match, Seat
+from rymd.ladder.tournaments.entrants import shape_of
+from rymd.ladder.tournaments.models import Entrant, StoredTable, Tournament
+from rymd.ladder.tournaments.standings import Table, twelfths_of
+
+TABLE_COLUMNS = [getattr(StoredTable, name) for name in Table._fields]
+
+
+def matches_ended(session: Session, matches: Iterable[Match]) -> None:
+    """Scores matches that have just finished or become void, and ends the rounds they end."""
+    by_tournament = defaultdict(list)
+    for match in matches:
+        if match.tournament_id is not None:
+            by_tournament[match.tournament_id].append(match)
+    for tournament_id, ended in by_tournament.items():
+        tournament = session.get_one(Tournament, tournament_id)
+        _score(session, tournament, [match for match in ended if match.status == "finished"])
+        tournament.matches_ended += len(ended)
+        if not tournament.between_rounds:
+            continue
+        if tournament.round == tournament.round_count:
+            tournament.status, tournament.finished_at = "finished", times.now()
+        else:
+            prepare_round(session, tournament)
+
+
+def prepare_round(session: Session, tournament: Tournament) -> None:
+    """Pairs the next round, and begins it unless that is for the admin to do."""
+    coming = select(StoredTable.number).filter_by(
+        tournament_id=tournament.id, round=tournament.round + 1
+    )
+    if session.scalar(coming.limit(1)) is None:
+        _draw(session, tournament)
+    if not tournament.manual:
+        begin_round(session, tournament)
+
+
+def begin_round(session: Session, tournament: Tournament) -> None:
+    tournament.round += 1
+    seeded = select(Entrant.bot_id).filter_by(tournament_id=tournament.id).order_by(Entrant.seed)
+    bot_ids = session.scalars(seeded).all()
+    drawn = select(StoredTable).filter_by(tournament_id=tournament.id, round=tournament.round)
+    tables = session.scalars(drawn.order_by(StoredTable.number)).all()
+    # Every table's first game is queued first, since workers look at the head of the queue.
+    games = [(table, game) for game in range(tournament.games) for table in tables]
+    ids = add_matches(
+        session,
+        [[bot_ids[seed] for seed in _rotated(table.seeds, game)] for table, game in games],
+        kind="tournament",
+        rated=tournament.rated,
+        tournament_id=tournament.id,
+    )
+    numbered = [
+        {"id": match_id, "tournament_game": table.number * tournament.games + game}
+        for match_id, (table, game) in zip(ids, games, strict=True)
+    ]
+    session.execute(update(Match), numbered)
+    for position, table in enumerate(tables):
+        table.matches = ids[position :: len(tables)]
+    tournament.matches_made += len(ids)
+
+
+def _draw(session: Session, tournament: Tournament) -> None:
+    so_far = select(*TABLE_COLUMNS).filter_by(tournament_id=tournament.id)
+    played = [Table(*row) for row in session.execute(so_far.order_by(StoredTable.number))]
+    field = session.scalars(select(func.count()).where(Entrant.tournament_id == tournament.id))
+    rounds = enumerate(shape_of(tournament, field.one()).draw(played), tournament.round + 1)
+    drawn = [(round_number, seeds) for round_number, tables in rounds for seeds in tables]
+    rows = [
+        Table(round_number, seeds, [0] * len(seeds), [0] * len(seeds), games=0)._asdict()
+        | {"tournament_id": tournament.id, "number": number, "matches": []}
+        for number, (round_number, seeds) in enumerate(drawn, len(played))
+    ]
+    session.execute(insert(StoredTable), rows)
+
+
+def _score(session: Session, tournament: Tournament, finished: Sequence[Match]) -> None:
+    where = {match.id: divmod(match.tournament_game or 0, tournament.games) for match in finished}
+    touched = select(StoredTable).where(
+        StoredTable.tournament_id == tournament.id,
+        StoredTable.number.in_({number for number, _ in where.values()}),
+    )
+    tables = {table.number: table for table in session.scalars(touched)}
+    results = defaultdict(list)
+    seats = select(Seat.match_id, Seat.place, Seat.score).where(Seat.match_id.in_(where))
+    for match_id, place, score in session.execute(seats.order_by(Seat.match_id, Seat.number)):
+        results[match_id].append((place, score))
+    for match_id, (number, game) in where.items():
+        table = tables[number]
+        places, scores = zip(*results[match_id], strict=True)
+        table.twelfths = _plus(table.twelfths, _rotated(twelfths_of(places), -game))
+        table.vp = _plus(table.vp, _rotated(scores, -game))
+        table.games += 1
+
+
+def _rotated(seats: Sequence[int], turns: int) -> list[int]:
+    first = turns % len(seats)
+    return [*seats[first:], *seats[:first]]
+
+
+def _plus(totals: Sequence[int], more: Sequence[int]) -> list[int]:
+    return [total + extra for total, extra in zip(totals, more, strict=True)]
