@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from dataclasses import fields
 from pathlib import Path
 
@@ -21,13 +22,15 @@ SECRETS = {"POSTGRES_PASSWORD": "p@ss/word", "RYMD_ADMIN_TOKEN": ADMIN_TOKEN}
 def compose_config(**variables):
     if not shutil.which("docker-compose"):
         pytest.skip("docker-compose is not on PATH")
-    return subprocess.run(
-        ["docker-compose", "--env-file", os.devnull, "config"],
-        cwd=ROOT,
-        env={"PATH": os.environ["PATH"], **variables},
-        capture_output=True,
-        text=True,
-    )
+    # An empty file stands in for a developer's own .env.
+    with tempfile.NamedTemporaryFile() as empty:
+        return subprocess.run(
+            ["docker-compose", "--env-file", empty.name, "config"],
+            cwd=ROOT,
+            env={"PATH": os.environ["PATH"], **variables},
+            capture_output=True,
+            text=True,
+        )
 
 
 @pytest.fixture(scope="module")

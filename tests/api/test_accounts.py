@@ -1,0 +1,50 @@
+from dataclasses import replace
+
+import pytest
+from sqlalchemy import select
+
+from rymd.ladder.models import Account
+
+
+def test_a_token_is_shown_once_and_stored_hashed(api, desk):
+    reply = api.call("POST", "accounts", {"name": "  Ada "})
+    assert (reply.status, reply.json["name"]) == (201, "Ada")
+    assert reply.headers["Cache-Control"] == "no-store"
+    api.tokens["ada"] = reply.json["token"]
+    assert api.get("accounts/me", by="ada") == {"name": "Ada", "admin": False, "bots": []}
+    stored = desk.session.execute(select(Account.__table__)).one()
+    assert reply.json["token"] not in str(stored)
+    assert api.call("POST", "accounts", {"name": "ADA"}).status == 409
+
+
+@pytest.mark.parametrize(
+    "name", ["a", "x" * 33, "-ada", "a b", "åsa", "a\0b", "a\nb", "HOUSE-x", "me", 7, None]
+)
+def test_a_bad_name_is_a_422_on_that_field(api, name):
+    reply = api.call("POST", "accounts", {"name": name})
+    assert (reply.status, list(reply.json["errors"])) == (422, ["name"])
+
+
+def test_an_invite_code(make_api, settings):
+    api = make_api(replace(settings, invite_code="räv"))
+    assert api.call("POST", "accounts", {"name": "ada"}).status == 403
+    assert api.call("POST", "accounts", {"name": "ada", "invite": "rav"}).status == 403
+    assert api.call("POST", "accounts", {"name": "ada", "invite": "räv"}).status == 201
+    assert "räv" not in api.call("GET", "ladder").text
+
+
+@pytest.mark.parametrize(("path", "by"), [("me", "ada"), ("ADA", "admin")])
+def test_replacing_a_token_ends_the_old_one(api, path, by):
+    api.account("ada")
+    api.tokens["new"] = api.ok("POST", f"accounts/{path}/token", by=by)["token"]
+    assert api.call("GET", "accounts/me", by="ada").status == 401
+    assert api.get("accounts/me", by="new")["name"] == "ada"
+
+
+def test_closing_an_account_retires_its_bots_and_keeps_its_name(api, farm):
+    api.register("ada-1", farm.add("a", "ada"))
+    assert api.call("DELETE", "accounts/ada", by="admin").status == 204
+    assert api.get("bots/ada-1")["status"] == "retired"
+    assert api.call("GET", "accounts/me", by="ada").status == 401
+    assert api.call("POST", "accounts", {"name": "ada"}).status == 409
+    assert api.get("accounts", by="admin")["items"][0]["closed_at"].endswith("Z")

@@ -1,0 +1,145 @@
+"""Leases, versions and statuses, as a worker's news changes them."""
+
+import pytest
+
+from rymd.ladder import times
+from rymd.ladder.audit import audit_ladder
+from rymd.ladder.database import ladder_row
+from rymd.ladder.errors import NotFound
+from rymd.ladder.exchange import Checked, Greeted, News, NoShow
+from rymd.ladder.matches import find_match
+from rymd.ladder.tick import tick, tidy
+from rymd.referee.faults import Fault
+
+
+@pytest.fixture
+def pair(desk, ladder_time):
+    desk.configure(house_bots=False, ladder_interval=0)
+    desk.add_bot("ada-1", max_concurrent=1)
+    desk.add_bot("bob-1", max_concurrent=1)
+    return desk
+
+
+def ada(claim):
+    return next(seat for seat in claim.seats if seat.name == "ada-1")
+
+
+def match_of(desk, claim):
+    desk.session.rollback()
+    return find_match(desk.session, str(claim.match_id))
+
+
+def test_a_result_handed_in_twice_is_rated_once(pair):
+    [claim] = pair.claim()
+    pair.finish([claim, claim])
+    pair.finish([claim])
+    assert (pair.bot("ada-1").games, ladder_row(pair.session).sequence) == (1, 1)
+
+
+def test_only_an_expired_lease_is_requeued_and_its_stale_attempt_records_nothing(pair, ladder_time):
+    [stale] = pair.claim()
+    ladder_time.now += 29
+    assert pair.exchange(renew=[(stale.match_id, 1)]).lost == set()
+    ladder_time.now += 29
+    tick(pair.session, pair.settings)
+    assert pair.claim() == []
+    ladder_time.now += 2
+    tick(pair.session, pair.settings)
+    [again] = pair.claim()
+    assert (again.match_id, again.attempt) == (stale.match_id, 2)
+
+    assert pair.exchange(renew=[(stale.match_id, 1)]).lost == {(stale.match_id, 1)}
+    pair.finish([stale])
+    assert pair.bot("ada-1").games == 0
+    pair.finish([again])
+    assert pair.bot("ada-1").games == 1
+
+
+def test_a_match_that_kills_five_workers_is_void_and_goes_after_a_week(pair, ladder_time):
+    for attempt in range(1, 6):
+        [claim] = pair.claim()
+        assert (claim.match_id, claim.attempt) == (1, attempt)
+        ladder_time.now += 31
+        tick(pair.session, pair.settings)
+    tidy(pair.session)
+    assert match_of(pair, claim).status == "void"
+    ladder_time.now += 8 * times.DAY
+    tidy(pair.session)
+    with pytest.raises(NotFound):
+        match_of(pair, claim)
+    assert pair.claim()[0].match_id == 2
+
+
+def test_handing_back_never_voids_a_match(pair):
+    for attempt in range(1, 9):
+        [claim] = pair.claim()
+        assert (claim.match_id, claim.attempt) == (1, attempt)
+        pair.exchange(News(handed_back=[(1, attempt)]))
+
+
+def test_a_greeting_lasts_thirty_seconds(pair, ladder_time):
+    [claim] = pair.claim()
+    assert ada(claim).needs_greeting
+    pair.exchange(News(greeted=[Greeted(ada(claim), "1")]))
+    for wait, needed in ((29, False), (2, True)):
+        pair.finish([claim])
+        ladder_time.now += wait
+        [claim] = pair.claim()
+        assert ada(claim).needs_greeting == needed
+
+
+def test_a_new_version_keeps_the_rating_and_resets_n_at_most_hourly(pair, ladder_time):
+    def greet(label):
+        [claim] = pair.claim()
+        [ada(claim).version] = pair.exchange(News(greeted=[Greeted(ada(claim), label)])).versions
+        bot = pair.bot("ada-1")
+        seen = bot.version, bot.n, bot.elo
+        pair.finish([claim])
+        return seen
+
+    pair.play(3)
+    rating = pair.bot("ada-1").elo
+    assert greet("2") == (2, 0, rating)
+    assert greet("2")[:2] == (2, 1)
+    ladder_time.now += 3599
+    assert greet("3")[:2] == (3, 2)
+    tick(pair.session, pair.settings)
+    assert pair.bot("ada-1").n == 3
+    ladder_time.now += 1
+    tick(pair.session, pair.settings)
+    assert (pair.bot("ada-1").n, pair.bot("ada-1").games) == (0, 6)
+    assert audit_ladder(pair.session, lambda *_: None).first_differences == []
+
+
+def test_three_forfeits_in_a_row_make_a_bot_offline(pair):
+    for forfeits in (["ada-1"], ["ada-1"], [], ["ada-1"], ["ada-1"]):
+        pair.finish(pair.claim(), forfeits)
+    assert pair.bot("ada-1").status == "active"
+    pair.finish(pair.claim(), ["ada-1"])
+    assert (pair.bot("ada-1").status, pair.bot("ada-1").games) == ("offline", 6)
+
+
+def test_a_no_show_is_checked_ever_less_often_until_it_finishes_a_match(pair, ladder_time):
+    def fail_to_show():
+        [claim] = pair.claim()
+        pair.exchange(News(no_shows=[NoShow(claim, [(ada(claim), Fault("timeout", "Slow."))])]))
+        return match_of(pair, claim)
+
+    def wait_then_check(problem):
+        wait = pair.bot("ada-1").due_at - ladder_time.now
+        assert pair.exchange(checks=1).checks == []
+        ladder_time.now += wait
+        [contact] = pair.exchange(checks=9).checks
+        pair.exchange(News(checked=[Checked(contact, "1", problem)]))
+        return wait
+
+    match = fail_to_show()
+    assert (match.status, match.reason) == ("void", "ada-1 failed the greeting.")
+    assert (pair.bot("ada-1").status, pair.bot("ada-1").elo) == ("offline", 1500)
+    waits = [wait_then_check("Still down.") for _ in range(9)] + [wait_then_check(None)]
+    assert waits == [5, 10, 20, 40, 80, 160, 320, 640, 900, 900]
+    fail_to_show()
+    assert wait_then_check(None) == 900
+    pair.play(1)
+    fail_to_show()
+    assert wait_then_check(None) == 5

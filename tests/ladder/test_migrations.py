@@ -1,0 +1,29 @@
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+from sqlalchemy import text
+
+from rymd.ladder import setup
+from rymd.ladder.models import Base
+
+
+@pytest.mark.filterwarnings("ignore:Computed default")
+def test_the_migrations_make_what_the_models_describe(settings):
+    with setup.opened(settings) as engine, engine.connect() as connection:
+        assert compare_metadata(MigrationContext.configure(connection), Base.metadata) == []
+
+
+def test_migrating_again_keeps_the_ratings(desk):
+    desk.play(3)
+    before = desk.bot("house-greedy").elo
+    desk.session.rollback()
+    setup.migrate(desk.settings)
+    assert desk.bot("house-greedy").elo == before != 1500
+
+
+def test_a_database_from_a_newer_rymd_is_refused(settings):
+    with setup.opened(settings) as engine, engine.begin() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    for start in (setup.migrate, setup.require_migrated):
+        with pytest.raises(setup.NotReady, match="newer Rymd"):
+            start(settings)
