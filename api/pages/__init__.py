@@ -4,7 +4,7 @@ from flask import Blueprint, Flask
 from jinja2 import FileSystemLoader
 from werkzeug.exceptions import HTTPException
 
-from api.pages import assets, bots, errors, guides, matches, standings
+from api.pages import assets, bots, errors, guides, matches, standings, tournaments
 from api.pages.charts import sparkline
 from rymd.ladder.times import rfc3339
 from rymd.viewer.markup import TEMPLATES
@@ -15,7 +15,7 @@ def register(app: Flask) -> None:
     """Call it after `problems.register`, whose error handlers it wraps."""
     pages = Blueprint("pages", __name__)
     pages.jinja_loader = FileSystemLoader([assets.TEMPLATES, TEMPLATES])
-    for part in (assets, standings, bots, matches, guides):
+    for part in (assets, standings, bots, matches, tournaments, guides):
         pages.register_blueprint(part.blueprint)
     app.register_blueprint(pages)
     app.jinja_env.trim_blocks = app.jinja_env.lstrip_blocks = True

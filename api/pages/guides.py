@@ -42,8 +42,8 @@ def join() -> Response:
         reserve_ms=settings.reserve_ms,
         local=local,
         private_networks=bool(settings.allow_networks),
-        curl_account=_curl("/accounts", account),
-        curl_bot=_curl("/bots", bot, '-H "Authorization: Bearer $TOKEN"'),
+        curl_account=curl_line("/accounts", account),
+        curl_bot=curl_line("/bots", bot, "TOKEN"),
     )
 
 
@@ -82,6 +82,7 @@ def _by_kind(cards: CardSet) -> dict[str, list[Look]]:
     return by_kind
 
 
-def _curl(route: str, body: dict[str, str], *options: str) -> str:
+def curl_line(route: str, body: dict[str, str], token_variable: str | None = None) -> str:
+    options = [f'-H "Authorization: Bearer ${token_variable}"'] if token_variable else []
     url = shlex.quote(request.url_root.rstrip("/") + PREFIX + route)
     return " \\\n  ".join([f"curl {url}", *options, f"-d {shlex.quote(json.dumps(body))}"])

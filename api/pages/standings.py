@@ -9,11 +9,13 @@ from api.context import service, session
 from api.pages.charts import Scale
 from api.pages.guides import sample_ship
 from api.pages.rendering import number_asked, page_if_changed
+from api.pages.tournaments import stamp_of
 from rymd.ladder import elo, health
 from rymd.ladder.database import ladder_row
 from rymd.ladder.matches import list_matches
 from rymd.ladder.overview import TREND_MATCHES, search_standings, trends_of
 from rymd.ladder.standings import Standing, leaderboard
+from rymd.ladder.tournament_overview import soonest
 from rymd.text import printable
 
 blueprint = Blueprint("standings", __name__)
@@ -27,6 +29,7 @@ def index() -> Response:
     search = printable(request.args.get("q", "").strip(), 40)
     page = number_asked("page") or 1
     ladder, idle = ladder_row(session()), _why_idle()
+    tournaments = [*soonest(session(), "running", 1), *soonest(session(), "scheduled", 1)]
 
     def load() -> dict[str, Any]:
         offset = (page - 1) * ROWS
@@ -43,12 +46,14 @@ def index() -> Response:
             "scale": _scale_of(rows.items),
             "trends": trends_of(session(), [row.bot_id for row in rows.items]),
             "matches": list_matches(session(), status="finished", limit=LATEST_MATCHES).items,
+            "tournaments": tournaments,
             "sample": sample_ship(),
             "trend_matches": TREND_MATCHES,
             "provisional_matches": elo.PROVISIONAL_MATCHES,
         }
 
-    return page_if_changed("standings", (ladder.revision, ladder.sequence, idle), load)
+    stamp = ladder.revision, ladder.sequence, idle, stamp_of(tournaments)
+    return page_if_changed("standings", stamp, load)
 
 
 def _why_idle() -> str | None:

@@ -102,20 +102,21 @@ def test_more_bots_and_matches_take_no_more_queries(api, desk, rivals, path):
     with api.app.app_context():
         engine = db.engine
 
-    def queries():
+    def queries(visit):
         made = []
 
         def note(*_):
             made.append(1)
 
         event.listen(engine, "before_cursor_execute", note)
-        read(api, path)
+        # An address of its own, or the page would be kept from the visit before.
+        read(api, f"{path}{'&' if '?' in path else '?'}visit={visit}")
         event.remove(engine, "before_cursor_execute", note)
         return len(made)
 
     desk.play(1)
-    few = queries()
+    few = queries(1)
     for number in range(8):
         desk.add_bot(f"a-{number}")
     desk.play(20)
-    assert 0 < queries() == few
+    assert 0 < queries(2) == few

@@ -1,0 +1,114 @@
+"""/tournaments, /tournaments/{id} and its projector mode."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Any
+
+from cronsim import CronSim
+from flask import Blueprint, redirect, url_for
+from flask.typing import ResponseReturnValue
+
+from api.context import session
+from api.pages import tournament_layout as layout
+from api.pages.guides import curl_line
+from api.pages.rendering import number_asked, page_if_changed
+from rymd.ladder.errors import NotFound
+from rymd.ladder.tournament_overview import finishes_in, past_tournaments, soonest
+from rymd.ladder.tournaments.models import Tournament
+from rymd.ladder.tournaments.reports import Report, find_tournament, report_of, reports_of
+
+blueprint = Blueprint("tournaments", __name__)
+blueprint.add_app_template_filter(layout.best_first)
+
+LISTED = 12
+CROSS_TABLE_BOTS = 16
+DECIDING_TABLES = 4
+# Naming a winner takes the whole report, which a list cannot afford for the largest.
+_MOST_MATCHES_FOR_A_WINNER = 1000
+
+
+def stamp_of(tournaments: Iterable[Tournament]) -> list[list[Any]]:
+    """Changes with any column. One of them counts the matches that have ended."""
+    columns = Tournament.__table__.columns
+    return [[getattr(tournament, column.key) for column in columns] for tournament in tournaments]
+
+
+@blueprint.get("/tournaments")
+def index() -> ResponseReturnValue:
+    before = number_asked("before")
+    running, scheduled = (soonest(session(), status, 50) for status in ("running", "scheduled"))
+    past = past_tournaments(session(), LISTED, before)
+
+    def load() -> dict[str, Any]:
+        finished = [t for t in past.items if t.status == "finished"]
+        small = [t for t in finished if (t.match_count or 0) <= _MOST_MATCHES_FOR_A_WINNER]
+        winners = {r.tournament.id: r.standings[0].bot for r in reports_of(session(), small)}
+        return {
+            "running": running,
+            "scheduled": scheduled,
+            "past": past,
+            "winners": winners,
+            "paged": before is not None,
+            "curl_create": curl_line(
+                "/tournaments", {"name": "Friday cup", "format": "knockout"}, "ADMIN_TOKEN"
+            ),
+        }
+
+    return page_if_changed("tournaments", stamp_of([*running, *scheduled, *past.items]), load)
+
+
+@blueprint.get("/tournaments/<tournament_id>")
+def show(tournament_id: str) -> ResponseReturnValue:
+    tournament = find_tournament(session(), tournament_id)
+    number = _round_asked(tournament) or tournament.round or 1
+    # Until the start, entries come and go without a change to the tournament's own row.
+    early = report_of(session(), tournament) if tournament.status == "scheduled" else None
+
+    def load() -> dict[str, Any]:
+        report = early or report_of(session(), tournament)
+        shown = {"report": report, "tournament": tournament, "number": number}
+        if tournament.format == "knockout":
+            return shown | {"bracket": layout.bracket(report.rounds)}
+        leaders = [standing.bot for standing in report.standings[:CROSS_TABLE_BOTS]]
+        ahead = layout.cross_table(finishes_in(session(), tournament, set(leaders)).values())
+        return shown | {"leaders": leaders, "ahead": ahead}
+
+    return page_if_changed("tournament", (stamp_of([tournament]), early and early.entrants), load)
+
+
+@blueprint.get("/tournaments/<tournament_id>/projector")
+def projector(tournament_id: str) -> ResponseReturnValue:
+    tournament = find_tournament(session(), tournament_id)
+    if (number := _round_asked(tournament)) is None:
+        # The round stands in the address, so that the screen stays on it while play goes on.
+        latest = tournament.round or 1
+        return redirect(url_for(".projector", tournament_id=tournament.id, round=latest))
+
+    def load() -> dict[str, Any]:
+        report = report_of(session(), tournament)
+        round_ = report.rounds[number - 1] if number <= len(report.rounds) else None
+        shown = {"report": report, "tournament": tournament, "number": number, "round": round_}
+        return shown | (_reveal(report, number) if round_ and round_.status == "finished" else {})
+
+    return page_if_changed("projector", stamp_of([tournament]), load)
+
+
+@blueprint.app_template_filter()
+def cron_in_words(line: str) -> str:
+    return CronSim(line, datetime.now(UTC)).explain()
+
+
+def _reveal(report: Report, number: int) -> dict[str, Any]:
+    placings = layout.standings_after(report, number)
+    tables = layout.leading_tables(report.rounds[number - 1], placings, DECIDING_TABLES)
+    seated = {bot for table in tables for bot in table.bots}
+    finishes = finishes_in(session(), report.tournament, seated)
+    deciders = [(table, layout.deciding_match(table, finishes)) for table in tables]
+    return {"placings": placings, "deciders": [pair for pair in deciders if pair[1]]}
+
+
+def _round_asked(tournament: Tournament) -> int | None:
+    number = number_asked("round")
+    if number and number > (tournament.round_count or 1):
+        raise NotFound(f"Tournament {tournament.id} has no round {number}.")
+    return number
