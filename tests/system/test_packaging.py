@@ -46,6 +46,8 @@ def test_an_installed_copy_serves_from_any_folder(source, tmp_path, live_ladder)
     ladder.start("serve", "--port", ladder.port, program=[home / "bin" / "rymd"])
     ladder.wait_until_ready()
 
+    run(home / "bin" / "rymd", "bot", "new", tmp_path / "mine")
+    run(home / "bin" / "rymd", "play", tmp_path / "mine" / "bot.py", "random")
     wait_for(lambda: ladder.get("bots/house-champion")["games"], "the champion to play")
     match = ladder.get("matches?status=finished")["items"][0]["id"]
     for path in ("/", "/rules", "/docs", f"/matches/{match}", f"/api/v1/matches/{match}/replay"):

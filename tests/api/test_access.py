@@ -1,0 +1,105 @@
+"""Every route, as nobody, another owner, the owner and the admin."""
+
+import logging
+import re
+
+import pytest
+
+from rymd.ladder.exchange import News
+from tests.support.desk import played
+
+ROLES = (None, "bob", "ada", "admin")
+PUBLIC = (200, 200, 200, 200)
+OPEN = {"name": "Cup", "format": "swiss", "entrants": "open", "starts_at": "2999-01-01T00:00:00Z"}
+
+# Method, path, body, and the status for each of ROLES.
+TABLE = [
+    ("POST", "accounts", {"name": "new"}, (201, 201, 201, 201)),
+    ("GET", "accounts", None, (401, 403, 403, 200)),
+    ("GET", "accounts/me", None, (401, 200, 200, 200)),
+    ("POST", "accounts/me/token", None, (401, 200, 200, 409)),
+    ("POST", "accounts/{ada}/token", None, (401, 403, 403, 200)),
+    ("DELETE", "accounts/{ada}", None, (401, 403, 403, 204)),
+    ("GET", "ladder", None, PUBLIC),
+    ("PATCH", "ladder", {"paused": True}, (401, 403, 403, 200)),
+    ("POST", "bots", {"name": "new", "url": "{url}", "owner": "ada"}, (401, 403, 201, 201)),
+    ("GET", "bots", None, PUBLIC),
+    ("GET", "bots/{bot}", None, PUBLIC),
+    ("PATCH", "bots/{bot}", {"status": "paused"}, (401, 403, 200, 200)),
+    ("DELETE", "bots/{bot}", None, (401, 403, 204, 204)),
+    ("POST", "bots/{bot}/check", None, (401, 403, 200, 200)),
+    ("POST", "bots/{bot}/secret", None, (401, 403, 200, 200)),
+    ("GET", "bots/{bot}/ratings", None, PUBLIC),
+    ("GET", "bots/{bot}/stats", None, PUBLIC),
+    ("GET", "bots/{bot}/faults", None, (401, 403, 200, 200)),
+    ("GET", "leaderboard", None, PUBLIC),
+    ("POST", "matches", {"bots": ["{bot}", "house-greedy"]}, (401, 403, 202, 202)),
+    ("GET", "matches", None, PUBLIC),
+    ("GET", "matches/{match}", None, PUBLIC),
+    ("GET", "matches/{match}/replay", None, PUBLIC),
+    ("GET", "replays", None, PUBLIC),
+    ("GET", "cards", None, PUBLIC),
+    ("GET", "openapi.json", None, PUBLIC),
+    ("POST", "tournaments", OPEN, (401, 403, 403, 201)),
+    ("GET", "tournaments", None, PUBLIC),
+    ("GET", "tournaments/{cup}", None, PUBLIC),
+    ("PATCH", "tournaments/{cup}", {"games": 2}, (401, 403, 403, 200)),
+    ("DELETE", "tournaments/{cup}", None, (401, 403, 403, 204)),
+    ("POST", "tournaments/{cup}/advance", None, (401, 403, 403, 409)),
+    ("POST", "tournaments/{empty_cup}/entries", {"bot": "{bot}"}, (401, 403, 201, 201)),
+    ("DELETE", "tournaments/{cup}/entries/{bot}", None, (401, 403, 204, 204)),
+]
+
+
+def filled(value, names):
+    if isinstance(value, dict):
+        return {key: filled(inner, names) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [filled(inner, names) for inner in value]
+    return value.format(**names) if isinstance(value, str) else value
+
+
+def test_the_table_has_every_route(api):
+    routes = {
+        (method, re.sub(r"<\w+>", "{}", rule.rule.removeprefix("/api/v1/")))
+        for rule in api.app.url_map.iter_rules()
+        for method in rule.methods - {"HEAD", "OPTIONS"}
+        if rule.rule.startswith("/api/v1/")
+    }
+    assert routes == {(method, re.sub(r"\{\w+\}", "{}", path)) for method, path, *_ in TABLE}
+
+
+@pytest.mark.parametrize("role", ROLES)
+def test_each_route_lets_in_only_whom_it_should(api, desk, farm, caplog, role):
+    caplog.set_level(logging.INFO)
+    for number, (method, path, body, statuses) in enumerate(TABLE):
+        # Each row gets owners, a bot and tournaments of its own, since some rows end them.
+        ada, bob, name = f"ada{number}", f"bob{number}", f"bot{number}"
+        bot = farm.add(f"private-path-{number}", ada)
+        secret = api.register(name, bot, status="paused")["secret"]
+        api.account(bob)
+        match = api.ok("POST", "matches", {"bots": [name, "house-random"]}, by=ada)["id"]
+        desk.configure(ladder_interval=None)
+        desk.exchange(News(played=[played(claim) for claim in desk.claim()]))
+        cup, empty_cup = (api.ok("POST", "tournaments", OPEN, by="admin")["id"] for _ in range(2))
+        api.ok("POST", f"tournaments/{cup}/entries", {"bot": name}, by=ada)
+        names = {"ada": ada, "bot": name, "url": bot.url, "match": match}
+        names |= {"cup": cup, "empty_cup": empty_cup}
+        sent = filled(body, names)
+        if sent and sent.get("name") == "new":
+            sent |= {"name": f"new{number}"} | ({"owner": ada} if "owner" in sent else {})
+
+        by = {"ada": ada, "bob": bob}.get(role, role)
+        reply = api.call(method, filled(path, names), sent, by=by)
+
+        assert reply.status == statuses[ROLES.index(role)], (method, path, reply.text)
+        assert secret not in reply.text and api.tokens[ada] not in reply.text
+        if role in (None, "bob"):
+            assert "private-path" not in reply.text, (method, path)
+    assert not re.search(r"private-path|whsec_|rymd_", caplog.text)
+
+
+def test_a_token_that_is_not_good_is_nobody(api):
+    for header in ("Bearer nonsense", "Bearer", "Basic YTpi", "Bearer räv"):
+        reply = api.call("GET", "accounts/me", headers={"Authorization": header})
+        assert (reply.status, reply.headers["WWW-Authenticate"]) == (401, "Bearer")
