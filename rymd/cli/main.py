@@ -27,6 +27,7 @@ COMMANDS = {
     "Use a ladder": {
         "register": "rymd.cli.register",
         "standings": "rymd.cli.standings",
+        "tournament": "rymd.cli.tournament",
     },
 }
 _MODULES = {name: module for section in COMMANDS.values() for name, module in section.items()}

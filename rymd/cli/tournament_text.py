@@ -1,0 +1,207 @@
+"""A tournament, as the API gives it, in words, tables and a bracket."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, tzinfo
+from itertools import zip_longest
+from typing import Any
+from zoneinfo import ZoneInfo
+
+import click
+
+from rymd.cli.output import count, table
+from rymd.text import printable
+
+FORMATS = {"round_robin": "round robin", "swiss": "Swiss", "knockout": "knockout"}
+Tournament = dict[str, Any]
+Round = dict[str, Any]
+_GAP = "  "
+
+
+def listing(tournaments: Sequence[Tournament]) -> str:
+    if not tournaments:
+        return "No tournaments."
+    rows = [
+        [
+            one["id"],
+            printable(one["name"], 40),
+            FORMATS[one["format"]],
+            "waiting" if one["waiting"] else one["status"],
+            _start(one),
+            len(one["entrants"]) or "",
+            one["standings"][0]["bot"] if one["status"] == "finished" else "",
+        ]
+        for one in tournaments
+    ]
+    head = ["id", "name", "format", "status", "start", "bots", "winner"]
+    return table(head, rows, {1, 2, 3, 4, 6})
+
+
+def report(tournament: Tournament, server: str, width: int) -> str:
+    parts = ["\n".join(_heading(tournament, server))]
+    if tournament["rounds"]:
+        if tournament["format"] == "knockout":
+            parts.append(_bracket(tournament, width))
+        else:
+            parts.append(_latest_round(tournament, width))
+        if any(row["games"] for row in tournament["standings"]):
+            parts.append(_standings(tournament))
+    elif tournament["status"] == "scheduled":
+        parts.append(click.wrap_text(_field(tournament), width))
+    return "\n\n".join(parts)
+
+
+def state(tournament: Tournament) -> str:
+    status = tournament["status"]
+    if status == "scheduled":
+        line = f"Starts {_start(tournament)}."
+    elif status == "cancelled":
+        line = f"Cancelled. {tournament['reason']}"
+    elif status == "finished":
+        line = f"Finished. {tournament['standings'][0]['bot']} wins."
+    else:
+        now = f"Round {_current(tournament)['number']} of {tournament['round_count']}"
+        waits = f"waits for `rymd tournament advance {tournament['id']}`"
+        line = f"{now} {waits if tournament['waiting'] else 'is being played'}."
+    return printable(line)
+
+
+def _heading(tournament: Tournament, server: str) -> list[str]:
+    terms = [
+        FORMATS[tournament["format"]],
+        f"tables of {tournament['table_size']}",
+        f"{count(tournament['games'], 'game')} a table",
+        "rated" if tournament["rated"] else "unrated",
+    ]
+    if tournament["manual"]:
+        terms.append("manual")
+    if tournament["repeat"]:
+        terms.append(f"repeats `{tournament['repeat']}` in {tournament['timezone']}")
+    title = printable(f"Tournament {tournament['id']}: {tournament['name']}")
+    page = printable(f"{server}/tournaments/{tournament['id']}")
+    return [click.style(title, bold=True), printable(", ".join(terms)), page, state(tournament)]
+
+
+def _start(tournament: Tournament) -> str:
+    try:
+        zone: tzinfo = ZoneInfo(tournament["timezone"])
+    except (LookupError, ValueError, OSError):
+        zone = UTC
+    return f"{datetime.fromisoformat(tournament['starts_at']).astimezone(zone):%Y-%m-%d %H:%M %Z}"
+
+
+def _field(tournament: Tournament) -> str:
+    names = ", ".join(map(printable, tournament["entrants"])) or "nobody"
+    field = {
+        "all": "Each owner's best bot takes part.",
+        "open": f"Sign-up is open. Entered so far: {names}.",
+        "named": f"Entrants: {names}.",
+    }[tournament["entry"]]
+    return field + (f" Only the best {tournament['top']:d} play." if tournament["top"] else "")
+
+
+def _current(tournament: Tournament) -> Round:
+    rounds: list[Round] = tournament["rounds"]
+    return next((one for one in rounds if one["status"] != "finished"), rounds[-1])
+
+
+def _standings(tournament: Tournament) -> str:
+    knockout = tournament["format"] == "knockout"
+    rows = [
+        [
+            row["rank"],
+            row["bot"],
+            row["owner"] or "",
+            _round_name(tournament, row["round_reached"]) if knockout else _points_a_game(row),
+            f"{row['points']:.2f}",
+            row["games"],
+            row["vp"],
+            row["seed"],
+        ]
+        for row in tournament["standings"]
+    ]
+    decisive = "reached" if knockout else "a game"
+    head = ["rank", "bot", "owner", decisive, "points", "games", "VP", "seed"]
+    return table(head, rows, {1, 2, 3} if knockout else {1, 2})
+
+
+def _points_a_game(row: dict[str, Any]) -> str:
+    return f"{row['points'] / row['games']:.3f}" if row["games"] else "-"
+
+
+def _round_name(tournament: Tournament, number: int) -> str:
+    final = tournament["format"] == "knockout" and number == tournament["round_count"]
+    return "Final" if final else f"Round {number:d}"
+
+
+def _latest_round(tournament: Tournament, width: int) -> str:
+    latest = _current(tournament)
+    boxes = _boxes(latest)
+    across = _how_many_fit(boxes, width)
+    lines = [click.style(_round_name(tournament, latest["number"]), bold=True)]
+    for first in range(0, len(boxes), across):
+        lines += _side_by_side(boxes[first : first + across])
+    return "\n".join(lines)
+
+
+def _bracket(tournament: Tournament, width: int) -> str:
+    """A column for each round. What is too wide for the terminal goes on below."""
+    columns = [
+        [_round_name(tournament, one["number"]), *(line for box in _boxes(one) for line in box)]
+        for one in _in_bracket_order(tournament["rounds"])
+    ]
+    across, parts = _how_many_fit(columns, width), []
+    for first in range(0, len(columns), across):
+        shown = columns[first : first + across]
+        height = max(map(len, shown))
+        centred = [[c[0], *[""] * ((height - len(c)) // 2), *c[1:]] for c in shown]
+        head, *lines = _side_by_side(centred)
+        parts.append("\n".join([click.style(head, bold=True), *lines]))
+    return "\n\n".join(parts)
+
+
+def _in_bracket_order(rounds: Sequence[Round]) -> list[Round]:
+    """Puts each table near the one that its bots went on to."""
+    ordered = [rounds[-1]]
+    for earlier in reversed(rounds[:-1]):
+        later = (bot for one in ordered[0]["tables"] for bot in one["bots"])
+        place = {bot: number for number, bot in enumerate(later)}
+        tables = sorted(earlier["tables"], key=lambda one: place[one["through"][0]])
+        ordered.insert(0, earlier | {"tables": tables})
+    return ordered
+
+
+def _boxes(one_round: Round) -> list[list[str]]:
+    """A box for each table, with each bot's points there, and an arrow if it goes on."""
+    groups = [
+        [
+            (bot, f"{points:.2f}" if one["games"] else "", bot in one["through"])
+            for bot, points in zip(one["bots"], one["points"], strict=True)
+        ]
+        for one in one_round["tables"]
+    ]
+    if one_round["byes"]:
+        groups.append([(bot, "bye", False) for bot in one_round["byes"]])
+    names, points = (max(len(row[n]) for rows in groups for row in rows) for n in (0, 1))
+    edge = "─" * (names + points + 4)
+    return [
+        [
+            f"┌{edge}┐",
+            *(
+                f"│ {printable(bot):{names}}  {score:>{points}} {'├─>' if through else '│'}"
+                for bot, score, through in rows
+            ),
+            f"└{edge}┘",
+        ]
+        for rows in groups
+    ]
+
+
+def _how_many_fit(blocks: Sequence[Sequence[str]], width: int) -> int:
+    widest = max(len(line) for block in blocks for line in block)
+    return max(1, (width + len(_GAP)) // (widest + len(_GAP)))
+
+
+def _side_by_side(blocks: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, block)) for block in blocks]
+    rows = zip_longest(*blocks, fillvalue="")
+    return [_GAP.join(map(str.ljust, row, widths)).rstrip() for row in rows]
