@@ -90,11 +90,14 @@ def exchange(
         leases.hand_back(session, news.handed_back)
         matches_ended(session, ended + leases.report_crashes(session, news.crashed))
         _checked(session, news.checked)
+        lost = leases.renew(session, wants.renew, settings.lease_seconds)
         if wants.heartbeat is not None:
             health.heartbeat(session, worker, "worker", wants.heartbeat)
+            # Ticks sweep too, but they stop with the scheduler or the broker.
+            matches_ended(session, leases.sweep(session))
         return Orders(
             versions,
-            leases.renew(session, wants.renew, settings.lease_seconds),
+            lost,
             claim_matches(session, settings, wants.matches, SystemRandom()),
             _claim_checks(session, settings, wants.checks),
         )
