@@ -1,10 +1,12 @@
 """The application factory."""
 
+from contextlib import suppress
 from typing import Any
 
 import orjson
 from flask import Flask, Response, request
 from flask.json.provider import JSONProvider
+from sqlalchemy.exc import DBAPIError
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from api import limits, openapi, operations, pages, problems
@@ -38,6 +40,7 @@ def create_app(settings: Settings) -> Flask:
         MAX_CONTENT_LENGTH=MAX_BODY_BYTES + 1,
     )
     db.init_app(app)
+    app.teardown_appcontext(_end_transaction)
     with app.app_context():
         database.configure(db.engine)
     if hops := settings.trusted_proxies:
@@ -50,6 +53,13 @@ def create_app(settings: Settings) -> Flask:
     pages.register(app)
     app.register_blueprint(operations.blueprint)
     return app
+
+
+def _end_transaction(_: BaseException | None) -> None:
+    """A database that goes away after a request's last read must not spoil the reply."""
+    if db.session.registry.has():
+        with suppress(DBAPIError):
+            db.session.close()
 
 
 def _add_common_headers(response: Response) -> Response:

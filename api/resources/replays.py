@@ -53,6 +53,8 @@ def get_replays(query: dict[str, Any]) -> Response:
         since=query.get("since"),
         after_sequence=_sequence_of(query["after"]) if "after" in query else 0,
     )
+    # An outage found now is a 503. Once the stream has begun, it can only be cut short.
+    session().connection()
     response = Response(_lines(db.engine, wanted), mimetype=JSON_LINES)
     response.vary.add("Accept-Encoding")
     if request.accept_encodings["gzip"]:

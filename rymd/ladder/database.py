@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, select
-from sqlalchemy.exc import DBAPIError
+from sqlalchemy.exc import DBAPIError, OperationalError
 from sqlalchemy.orm import Session
 
 import rymd.ladder.tournaments.models  # noqa: F401 (matches refer to its tables)
@@ -78,10 +78,13 @@ def ladder_row(session: Session) -> Ladder:
 
 def standings_revision(engine: Engine) -> str:
     """Asks the driver directly: a session costs more than all the rest of a 304."""
-    with closing(engine.raw_connection()) as connection:
-        cursor = connection.cursor()
-        cursor.execute("SELECT revision FROM ladder")
-        return str(cursor.fetchall()[0][0])
+    try:
+        with closing(engine.raw_connection()) as connection:
+            cursor = connection.cursor()
+            cursor.execute("SELECT revision FROM ladder")
+            return str(cursor.fetchall()[0][0])
+    except engine.dialect.loaded_dbapi.OperationalError as error:
+        raise OperationalError(None, None, error) from None
 
 
 def standings_changed(session: Session) -> None:
