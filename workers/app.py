@@ -30,6 +30,8 @@ def create_app(settings: Settings, engine: Engine, wake: Callable[[], None]) -> 
         task_default_queue=QUEUE,
         task_ignore_result=True,
         task_publish_retry=False,
+        # No task here is affected, but Celery warns at each reconnection unless this is on.
+        worker_cancel_long_running_tasks_on_connection_loss=True,
         worker_enable_remote_control=False,
         worker_prefetch_multiplier=1,
         beat_schedule={
@@ -49,8 +51,11 @@ def create_app(settings: Settings, engine: Engine, wake: Callable[[], None]) -> 
 
     @app.task(name="rymd.tidy", shared=False)
     def tidy() -> None:
-        with open_session(engine) as session:
-            chores.tidy(session)
+        try:
+            with open_session(engine) as session:
+                chores.tidy(session)
+        except DBAPIError as error:
+            log.warning("Skipped tidying: %s", cause_of(error))
 
     return app
 

@@ -15,7 +15,7 @@ from celery.exceptions import SecurityWarning
 from rymd.ladder.database import connect, locked, open_session
 from rymd.ladder.health import new_process_name
 from rymd.ladder.replays import store_card_set
-from rymd.ladder.setup import apply_settings, cards_in_use
+from rymd.ladder.setup import apply_settings, cards_in_use, opened
 from rymd.settings import Settings
 from workers.app import TICK_SECONDS, create_app
 from workers.clerk import Clerk
@@ -26,7 +26,7 @@ from workers.scheduler import Scheduler
 def run_worker(settings: Settings) -> None:
     _prepare_process()
     engine, cards, name = connect(settings), cards_in_use(settings), new_process_name()
-    with open_session(engine) as session, locked(session):
+    with opened(settings) as once, open_session(once) as session, locked(session):
         apply_settings(session, settings)
         card_set_id = store_card_set(session, cards)
     runner = Runner(settings, cards, Clerk(settings, engine, name, card_set_id))

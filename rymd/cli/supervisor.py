@@ -37,7 +37,9 @@ class Part:
                 start_new_session=True,
             )
         elif self.process and (status := self.process.poll()) is not None:
-            click.echo(f"The {self.arguments[0]} ended (status {status}); restarting it.", err=True)
+            ended = f"The {self.arguments[0]} ended (status {status}); restarting it."
+            with suppress(OSError):  # The log may be on a full disk.
+                click.echo(ended, err=True)
             self.kill()
             healthy = now - self.start_at > _HEALTHY_AFTER
             self.wait = 0.0 if healthy else min(self.wait * 2 or 0.5, _LONGEST_RESTART_WAIT)

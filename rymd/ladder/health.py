@@ -58,6 +58,8 @@ def missing_parts(processes: Sequence[Process]) -> dict[str, str]:
         for role, command in (("worker", "worker"), ("scheduler", "beat"))
         if role not in roles
     }
+    if len(missing) == 2:
+        missing["scheduler"] += " If both run, they cannot write: is the database's disk full?"
     workers = [process for process in processes if process.role == "worker"]
     if workers and all(worker.report.get("cut_off") for worker in workers):
         missing["worker"] = "No worker gets an answer from any bot: check their network."
