@@ -1,6 +1,7 @@
 """Tells a silent bot from a worker that has lost its own network."""
 
 import asyncio
+import math
 import time
 from collections.abc import Iterable, Sequence
 
@@ -21,6 +22,9 @@ class Network:
         self._client, self._clock = client, clock
         self._witnesses: dict[str | None, Contact] = {}
         self._silent_since: float | None = None
+        self._recovered_at = -math.inf
+        self.proven = False
+        """Whether a bot has answered since the start or the last outage."""
 
     @property
     def cut_off(self) -> bool:
@@ -31,7 +35,7 @@ class Network:
         return self._silent_since is not None
 
     def heard(self, contact: Contact) -> None:
-        self._silent_since = None
+        self._works()
         self.expect_answers([contact])
 
     def expect_answers(self, contacts: Iterable[Contact]) -> None:
@@ -41,8 +45,8 @@ class Network:
         while len(self._witnesses) > _WITNESSES:
             del self._witnesses[next(iter(self._witnesses))]
 
-    async def confirm(self, table: Sequence[tuple[Contact, BotClient]]) -> None:
-        """Raises `OwnTrouble` if bots of two or more owners have all gone silent at once."""
+    async def confirm(self, table: Sequence[tuple[Contact, BotClient]], since: float) -> None:
+        """Raises `OwnTrouble` if two or more owners' bots are all silent, or were since then."""
         seated = {contact.bot_id for contact, _ in table}
         # A bot that takes one request at a time may be busy at another table.
         others = [
@@ -57,13 +61,20 @@ class Network:
         try:
             for probe in asyncio.as_completed(probes):
                 if await probe:
-                    self._silent_since = None
+                    self._works()
+                    if self._recovered_at > since:
+                        raise OwnTrouble("this worker's network was down")
                     return
         finally:
             for task in probes:
                 task.cancel()
-        self._silent_since = self._silent_since or time.monotonic()
+        self._silent_since, self.proven = self._silent_since or time.monotonic(), False
         raise OwnTrouble("no bot answers, so this worker's network may be down")
+
+    def _works(self) -> None:
+        if self._silent_since:
+            self._recovered_at = time.monotonic()
+        self._silent_since, self.proven = None, True
 
     async def _answers(self, contact: Contact, client: BotClient) -> bool:
         try:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import secrets
+import time
 from contextlib import AsyncExitStack
 from functools import partial
 
@@ -56,7 +57,7 @@ class Tables:
             self.network.expect_answers(contact for contact, _ in remote)
             clients = {contact.bot_id: client for contact, client in remote}
             seed = secrets.token_hex(32)
-            excused = claim.attempt <= _EXCUSED_ATTEMPTS
+            confirm = partial(self.network.confirm, remote, since=time.monotonic())
             outcome = await play_match(
                 Game(len(claim.seats), seed, self._cards),
                 seed,
@@ -65,7 +66,7 @@ class Tables:
                 attempt=claim.attempt,
                 control=self._control,
                 clock=self.clock,
-                on_silence=partial(self.network.confirm, remote) if excused else None,
+                on_silence=confirm if claim.attempt <= _EXCUSED_ATTEMPTS else None,
             )
         _log_outcome(claim, outcome)
         self._clerk.news.played.append(Played(claim, outcome))
@@ -102,8 +103,9 @@ class Tables:
 
     async def _greet_all(self, claim: Claim, remote: list[tuple[Contact, BotClient]]) -> bool:
         """Pins each bot's version, and says whether the match goes ahead."""
-        due = [seat for seat in remote if seat[0].needs_greeting or self.network.cut_off]
-        failures = []
+        # Another worker's greeting says nothing of this one's network.
+        due = [seat for seat in remote if seat[0].needs_greeting or not self.network.proven]
+        failures, began = [], time.monotonic()
         for (contact, _), greeting in [(seat, self._greeting(*seat)) for seat in due]:
             answer = await asyncio.shield(greeting)
             if isinstance(answer, Fault):
@@ -114,7 +116,7 @@ class Tables:
             return True
         excused = _EXCUSED_ATTEMPTS if claim.kind == "tournament" else _EXCUSED_GREETINGS
         if claim.attempt <= excused and sum(fault.silent for _, fault in failures) == len(due):
-            await self.network.confirm(remote)
+            await self.network.confirm(remote, since=began)
         for contact, fault in failures:
             contact.absent = True
             log.info("match=%d bot=%s no greeting: %s", claim.match_id, contact.name, fault.kind)
