@@ -17,6 +17,8 @@ class FarmBot:
     """A function of the view, for a move or a whole `web.Response`. By default, `legal[0]`."""
     down: bool = False
     """Drops every connection unanswered."""
+    hold: object = None
+    """A function of the view (None for a greeting). The reply waits for as long as it is true."""
     greetings: int = 0
     views: list = field(default_factory=list)
     in_flight: int = 0
@@ -53,6 +55,7 @@ class Farm:
             return web.Response()
         if request.method == "GET":
             bot.greetings += 1
+            await _held(bot, None)
             return web.json_response({"protocol": 1, "owner": bot.owner, "version": bot.version})
         try:
             view = await request.json()
@@ -62,9 +65,15 @@ class Farm:
         bot.in_flight += 1
         bot.most_in_flight = max(bot.most_in_flight, bot.in_flight)
         try:
+            await _held(bot, view)
             if bot.delay and view["match"]["id"] != "check":
                 await asyncio.sleep(bot.delay)
         finally:
             bot.in_flight -= 1
         move = bot.move(view) if bot.move else view["legal"][0]
         return move if isinstance(move, web.StreamResponse) else web.json_response(move)
+
+
+async def _held(bot, view):
+    while bot.hold and bot.hold(view):
+        await asyncio.sleep(0.02)
