@@ -1,47 +1,21 @@
 """`rymd register`, `standings` and `replay download`, against a real ladder."""
 
 import json
-import os
-import pty
 import signal
-import subprocess
-from contextlib import contextmanager, suppress
 from functools import partial
 
 import pytest
 
 from rymd.bots.signing import new_secret
 from rymd.game.replay import read_replays
-from tests.support.authoring import RYMD, environment, listening, rymd
+from tests.support.authoring import RYMD, listening, rymd
 from tests.support.servers import wait_for
+from tests.support.terminal import on_a_terminal
 from tests.support.wire_bots import dead_url, wire_bot
 
 
 def user_of(ladder, home):
     return partial(rymd, RYMD_SERVER=ladder.url, HOME=home, XDG_CONFIG_HOME=home)
-
-
-@contextmanager
-def on_a_terminal(ladder, *arguments):
-    """Gives the process, and a function that reads its screen up to some text, or to the end."""
-    ours, theirs = pty.openpty()
-    env = environment(RYMD_SERVER=ladder.url, TERM="xterm", COLUMNS=120)
-    process = subprocess.Popen([*RYMD, *map(str, arguments)], env=env, stdout=theirs, stderr=theirs)
-    os.close(theirs)
-
-    def read(until=None):
-        screen = b""
-        with suppress(OSError):
-            while not (until and until.encode() in screen) and (more := os.read(ours, 4096)):
-                screen += more
-        return screen.decode(errors="replace")
-
-    try:
-        yield process, read
-    finally:
-        process.kill()
-        process.wait()
-        os.close(ours)
 
 
 def test_register_makes_the_account_once_and_keeps_its_token(live_ladder, tmp_path):
