@@ -98,13 +98,9 @@ def test_join_then_watch_the_standings_change_with_no_reload(page, ladder, conso
         assert page.evaluate("() => window.sameDocument")
 
 
-# `page` comes last, so that it closes before the server that it polls.
-def test_a_change_of_rank_is_marked(settings, desk, live_ladder, page):
+def test_a_change_of_rank_is_marked(site, desk, page):
     for name in ("third", "second", "first"):
         desk.add_bot(name, established=True)
-    site = live_ladder(data=settings.data, database_url=settings.database_url)
-    site.start("api", "--port", site.port)
-    site.wait_until_ready(workers=0)
     page.goto(site.url)
     site.ok("PATCH", "bots/first", {"status": "paused"}, by="admin")
     expect(page.locator('[data-bot="third"] .moved')).to_have_text("▲1")
@@ -197,6 +193,13 @@ def test_every_page_fits_a_phone_and_a_desktop_and_text_stays_text(page, ladder)
             page.set_viewport_size(size)
             assert not scrolls_sideways(page), (path, size)
     assert hosts == {f"127.0.0.1:{ladder.port}"}
+
+
+def test_an_error_page_fits_a_phone(page, ladder, console_errors):
+    page.set_viewport_size(PHONE)
+    page.goto(f"{ladder.url}/bots/{'W' * 40}")
+    assert not scrolls_sideways(page)
+    expect_refusals(console_errors, 404)
 
 
 def test_the_chosen_theme_outlasts_the_page(page, ladder):

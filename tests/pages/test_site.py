@@ -12,7 +12,7 @@ from tests.support.viewer_replays import custom_cards
 
 pytestmark = pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
 
-PAGES = ["/", "/bots/house-random", "/join", "/rules", "/nowhere"]
+PAGES = ["/", "/bots/house-random", "/tournaments", "/tournaments/1", "/join", "/rules", "/nowhere"]
 
 
 @pytest.mark.parametrize("path", PAGES)
@@ -25,7 +25,7 @@ def test_a_page_has_a_strict_policy_and_needs_no_other_host(api, path):
     assert targets
     for target in targets:
         assert re.match("/(?!/)", target)
-        assert api.call("GET", target).status == 200, target
+        assert api.call("GET", target).status in (200, 302), target
 
 
 @pytest.mark.parametrize(
@@ -37,6 +37,8 @@ def test_a_page_has_a_strict_policy_and_needs_no_other_host(api, path):
         ("/bots/nobody", 404, "There is no bot named nobody."),
         ("/bots/%00", 404, "There is no bot named \\x00."),
         ("/matches/99999999999999999999", 404, "There is no match 99999999999999999999."),
+        ("/tournaments/9/projector", 404, "There is no tournament 9."),
+        ("/tournaments/1?round=2", 404, "Tournament 1 has no round 2."),
         ("/?page=0", 400, "“page” must be a whole number from 1, not “0”."),
         ("/bots/house-random?before=x", 400, "“before” must be a whole number"),
     ],

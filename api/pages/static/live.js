@@ -30,18 +30,20 @@ async function poll() {
     showConnection();
     showTimes();
   }
-  setTimeout(poll, live.wait);
+  if (live.etag) setTimeout(poll, live.wait);
 }
 
 function update(page) {
-  const marker = page.querySelector("[data-etag]");
-  // A page that is no longer live, such as a match that has finished, has changed its shape.
-  if (!marker) return location.reload();
-  live.etag = marker.dataset.etag;
+  // A page with no switch will not change again.
+  live.etag = page.querySelector("[data-etag]")?.dataset.etag;
+  document.getElementById("live-switch").hidden = !live.etag;
+  const parts = [...document.querySelectorAll("[data-live]")];
+  // A match that has finished is a different page altogether.
+  if (parts.some((part) => !page.getElementById(part.id))) return location.reload();
   const before = rankedRows();
-  for (const part of document.querySelectorAll("[data-live]")) {
+  for (const part of parts) {
     const fresh = page.getElementById(part.id);
-    if (!fresh || fresh.innerHTML === live.served.get(part.id)) continue;
+    if (fresh.innerHTML === live.served.get(part.id)) continue;
     live.served.set(part.id, fresh.innerHTML);
     replaceInPlace(part, fresh);
   }

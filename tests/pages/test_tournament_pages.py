@@ -1,0 +1,98 @@
+import re
+
+import pytest
+
+from api.pages import tournament_layout as layout
+from rymd.ladder.tournament_overview import Finish
+from rymd.ladder.tournaments.reports import RoundReport, TableReport
+from tests.support.served_pages import is_unchanged, listed_bots, read
+from tests.support.tournaments import Organiser
+
+
+def table(bots, through="", matches=()):
+    zeros = [0] * len(bots)
+    return TableReport(list(bots), list(matches), zeros, zeros, len(matches), list(through))
+
+
+def won_by(winner, margin=1):
+    return [Finish(bot, 1 + (bot != winner), 20 + margin * (bot == winner)) for bot in "ab"]
+
+
+def test_the_cross_table_counts_who_placed_higher():
+    tie = [Finish("a", 1, 9), Finish("b", 1, 9), Finish("c", 3, 0)]
+    ahead = layout.cross_table([won_by("a"), tie])
+    assert [ahead[pair] for pair in map(tuple, ("ab", "ba", "ac", "ca"))] == [1.5, 0.5, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("winners", "margins", "decider"),
+    [("aaa", (1, 1, 1), 1), ("baa", (9, 1, 1), 3), ("baa", (1, 9, 1), 2), ("abb", (1, 1, 1), 3)],
+)
+def test_the_deciding_match_is_where_the_winner_took_the_lead_for_good(winners, margins, decider):
+    finishes = dict(enumerate(map(won_by, winners, margins), 1))
+    assert layout.deciding_match(table("ab", matches=(1, 2, 3)), finishes) == decider
+
+
+def test_a_table_whose_matches_are_all_void_has_no_deciding_match():
+    assert layout.deciding_match(table("ab", matches=(1, 2)), {}) is None
+
+
+def test_a_bracket_puts_a_table_beside_the_one_that_it_feeds():
+    first = [table("ah", "a"), table("bg", "b"), table("cf", "c"), table("de", "d")]
+    rounds = [
+        RoundReport(1, "finished", first, []),
+        RoundReport(2, "", [table("ad"), table("bc")], []),
+    ]
+    assert [t.bots[0] for t in layout.bracket(rounds)[0].tables] == ["a", "d", "b", "c"]
+
+
+@pytest.mark.parametrize("form", ["round_robin", "swiss", "knockout"])
+def test_a_tournament_s_page_follows_it_to_its_end(api, desk, form):
+    organiser = Organiser(api, desk)
+    organiser.add_bots(7)
+    made = organiser.create(name="<i>Cup</i>", format=form, games=1, table_size=3)
+    path = f"/tournaments/{made['id']}"
+    assert "Next tournament <i>Cup</i>" in read(api, "/")
+    assert "Each owner’s best bot plays" in read(api, path)
+    organiser.tick()
+    assert "Tournament in play <i>Cup</i>" in read(api, "/")
+    running = api.call("GET", path)
+    assert is_unchanged(api, path, running)
+    organiser.play_out()
+    assert not is_unchanged(api, path, running)
+    done = organiser.get(made)
+    winner = done["standings"][0]["bot"]
+    assert listed_bots(api, path) == [(row["bot"], row["rank"]) for row in done["standings"]]
+    assert f"{winner} wins" in read(api, path)
+    assert re.search(f"Over <i>Cup</i> .* UTC 1 {winner} ", read(api, "/tournaments"))
+    for one in done["rounds"]:
+        page = api.call("GET", f"{path}?round={one['number']}").text
+        assert all(f'/matches/{m}"' in page for each in one["tables"] for m in each["matches"])
+        assert "Play the deciding" in read(api, f"{path}/projector?round={one['number']}")
+    assert f"{winner} wins" in read(api, f"{path}/projector?round={done['round_count']}")
+
+
+def test_the_projector_s_standings_stop_at_its_round(api, desk):
+    organiser = Organiser(api, desk)
+    organiser.add_bots(4)
+    made = organiser.start(format="round_robin", table_size=2, games=1, manual=True)
+    organiser.call("POST", made, "/advance")
+    organiser.play_out()
+    after_one = organiser.get(made)["standings"]
+    organiser.call("POST", made, "/advance")
+    organiser.play_out()
+    expected = " ".join(
+        f"{row['rank']} {row['bot']} {row['points']:.2f} from 1 {row['points']:.3f}"
+        for row in after_one
+    )
+    assert expected in read(api, f"/tournaments/{made['id']}/projector?round=1")
+    assert "Waiting for the organiser" in read(api, f"/tournaments/{made['id']}/projector?round=3")
+
+
+def test_the_schedule_when_empty_repeating_and_cancelled(api, desk):
+    assert "It repeats. At 18:00 every day (UTC)." in read(api, "/tournaments/1")
+    Organiser(api, desk)
+    assert "None is scheduled" in read(api, "/")
+    assert "Cancelled. The organiser cancelled it." in read(api, "/tournaments/1")
+    assert "Cancelled" in read(api, "/tournaments/1/projector?round=1")
+    assert "No tournaments before these" in read(api, "/tournaments?before=1")
