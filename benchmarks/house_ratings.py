@@ -67,7 +67,7 @@ def fit_elo(wins: np.ndarray) -> np.ndarray:
 
 
 @click.command(help=__doc__)
-@click.option("--games", default=2000, type=click.IntRange(10), help="For each figure.")
+@click.option("--games", default=2000, type=click.IntRange(10), help="For each figure in the table.")
 def main(games: int) -> None:
     arena = Arena()
     print(
@@ -80,10 +80,9 @@ def main(games: int) -> None:
             f"{name:10} {elo:5.0f} ± {margin:2.0f} {share:>17} {np.mean(times):10.3f}"
             f" {np.percentile(times, 99):7.3f} {max(times):7.3f}"
         )
-    for opponent in ("collector", "planner"):
-        for seats in (2, 3, 4):
-            share = arena.share_beaten("champion", opponent, seats, games)
-            print(f"champion beats {share} of {opponent}s at {seats} seats", flush=True)
+    for seats in (2, 3, 4):
+        share = arena.share_beaten("champion", "planner", seats, games // 4)
+        print(f"champion beats {share} of planners at {seats} seats", flush=True)
 
 
 if __name__ == "__main__":

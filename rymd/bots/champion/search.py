@@ -11,7 +11,7 @@ from rymd.bots.champion.tables import Deals, Tables, counted, shuffled
 from rymd.game.cards import HAND_SIZE, ROUNDS, STEPS, CardSet
 from rymd.game.views import View
 
-POSITIONS = 384
+POSITIONS = 192
 """The budget of work for a move: how many seats' positions the network values."""
 
 _MOST_TRIED, _LEAST_CHANCE = 3, 0.02
