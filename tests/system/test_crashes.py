@@ -67,6 +67,10 @@ def test_kill_9_of_each_part_and_then_of_all(live_ladder, storage, farm):
     ladder.wait_until_ready()
 
     bots.note_results()
+    cup = ladder.ok(
+        "POST", "tournaments", {"name": "Cup", "format": "swiss", "rounds": 2}, by="admin"
+    )
+    wait_for(lambda: ladder.items(f"matches?tournament={cup['id']}&status=running"), "the cup")
     held = bots.hold_mid_match()
     for process in (worker, beat, api):
         kill(process)
@@ -74,6 +78,8 @@ def test_kill_9_of_each_part_and_then_of_all(live_ladder, storage, farm):
     ladder.serve()
     assert bots.played_again(held) == held
     assert bots.verdict() == Verdict()
+    cup = ladder.get(f"tournaments/{cup['id']}")
+    assert (cup["status"], {row["games"] for row in cup["standings"]}) == ("finished", {2 * 4})
     for match, attempt in held:
         assert f"match={match} attempt={attempt} was cut off" in ladder.log
     assert total(metrics(ladder), "rymd_match_restarts_total") >= len(held) + 1

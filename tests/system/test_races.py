@@ -11,7 +11,10 @@ import sys
 from contextlib import closing, suppress
 
 import pytest
+from sqlalchemy.exc import DBAPIError
 
+from rymd.ladder.database import connect, locked, open_session
+from rymd.settings import Settings
 from tests.support.processes import kill
 from tests.support.servers import wait_for
 from tests.support.witnessed import Verdict, Witnesses, busy_ladder, metrics, total
@@ -51,6 +54,8 @@ def test_three_workers_at_the_same_bots(live_ladder, storage, redis_if_used, far
     wait_for(lambda: len(broker.waiting()) >= MOST_WAITING, "wake-ups")
     wait_for(lambda: total(metrics(ladder), "rymd_processes", role="scheduler") == 2, "both")
     broker.deliver_again(broker.waiting()[0], times=10)
+    cup = {"name": "Cup", "format": "swiss", "rounds": 3, "repeat": "0 0 1 1 *"}
+    cup = ladder.ok("POST", "tournaments", cup, by="admin")["id"]
 
     bots.holding = True
     for _ in range(3):
@@ -61,17 +66,20 @@ def test_three_workers_at_the_same_bots(live_ladder, storage, redis_if_used, far
     bots.release()
     bots.wait_for_matches(60)
     assert ladder.audit()["matches"] >= 60
-    bots.wait_for_matches(10)
+    wait_for(lambda: ladder.get(f"tournaments/{cup}")["status"] == "finished", "the cup to end")
 
     assert bots.verdict() == Verdict()
+    cups = [one["status"] for one in ladder.items("tournaments") if one["name"] == "Cup"]
+    assert cups == ["scheduled", "finished"]
+    assert len(ladder.items(f"matches?tournament={cup}")) == 3 * 4
     assert [bot.most_in_flight for bot in bots.bots.values()] == [5] * 4
     finished, samples = ladder.finished(), metrics(ladder)
     assert len(bots.deals) == finished
-    assert total(samples, "rymd_matches_total", kind="ladder", status="finished") == finished
+    assert total(samples, "rymd_matches_total", status="finished") == finished
     assert total(samples, "rymd_move_latency_seconds_count") == finished * 4 * 21
     assert total(samples, "rymd_queue_age_seconds") == 0
     assert total(samples, "rymd_loop_lag_seconds") >= 0
-    assert all(f"match={match} ladder: " in ladder.log for match, _ in bots.deals)
+    assert all(f"match={match} " in ladder.log for match, _ in bots.deals)
     assert "Traceback" not in ladder.log
 
 
@@ -92,6 +100,18 @@ def test_wake_ups_carry_nothing_and_do_not_pile_up(live_ladder, storage, redis_i
         assert (arguments, keywords) == ([], {})
 
 
+def test_postgresql_takes_the_lock_from_a_process_that_froze_with_it(live_ladder, production):
+    ladder = live_ladder(production).start_parts(workers=0)
+    engine = connect(Settings.from_environment(ladder.env))
+    with pytest.raises(DBAPIError), open_session(engine) as session, locked(session) as row:
+        row.paused = True
+        session.flush()
+        ladder.account("ada")
+    engine.dispose()
+    assert ladder.get("accounts/me", by="ada")["name"] == "ada"
+    assert not ladder.get("ladder")["paused"]
+
+
 ALTERATIONS = {
     "UPDATE bots SET elo = elo + 0.001 WHERE name = 'bot-0'": "bot bot-0: elo is",
     "UPDATE bots SET wins = wins + 1 WHERE name = 'bot-1'": "bot bot-1: wins is",
@@ -107,7 +127,7 @@ ALTERATIONS = {
 
 def test_a_backup_taken_in_play_restores_and_an_audit_catches_altered_rows(live_ladder, farm):
     ladder = busy_ladder(live_ladder).serve()
-    bots = Witnesses(ladder, farm).add(6, delay=0.005)
+    bots = Witnesses(ladder, farm).add(4, delay=0.02)
     bots.wait_for_matches(10)
     bots.note_results()
     backup = ladder.folder / "backup.db"

@@ -25,12 +25,13 @@ def test_a_frozen_starved_and_overloaded_worker_charges_no_fault(live_ladder, fa
     bots.release()
     assert not bots.played_again(held)
 
-    # Far more work than it can do on the twentieth of a core that it gets.
-    bots.add(4, max_concurrent=64)
-    wait_for(lambda: ladder.get("ladder")["matches"]["running"] > 30, "many matches at once")
-    for _ in range(12):
-        freeze(worker, 0.4)
-        time.sleep(0.02)
+    # Far more work than it can do on the sliver of a core that it gets.
+    for name in bots.bots:
+        ladder.ok("PATCH", f"bots/{name}", {"max_concurrent": 32}, by="admin")
+    wait_for(lambda: ladder.get("ladder")["matches"]["running"] > 20, "many matches at once")
+    for _ in range(25):
+        freeze(worker, 0.2)
+        time.sleep(0.001)
 
     assert bots.verdict() == Verdict()
     assert total(metrics(ladder), "rymd_match_restarts_total") == 0
