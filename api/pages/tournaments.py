@@ -21,7 +21,8 @@ blueprint = Blueprint("tournaments", __name__)
 blueprint.add_app_template_filter(layout.best_first)
 
 LISTED = 12
-CROSS_TABLE_BOTS = 16
+STANDINGS_ROWS = 200
+CROSS_TABLE_COLUMNS = 32
 DECIDING_TABLES = 4
 # Naming a winner takes the whole report, which a list cannot afford for the largest.
 _MOST_MATCHES_FOR_A_WINNER = 1000
@@ -66,12 +67,13 @@ def show(tournament_id: str) -> ResponseReturnValue:
 
     def load() -> dict[str, Any]:
         report = early or report_of(session(), tournament)
-        shown = {"report": report, "tournament": tournament, "number": number}
+        rows = report.standings[:STANDINGS_ROWS]
+        shown = {"report": report, "tournament": tournament, "number": number, "rows": rows}
         if tournament.format == "knockout":
             return shown | {"bracket": layout.bracket(report.rounds)}
-        leaders = [standing.bot for standing in report.standings[:CROSS_TABLE_BOTS]]
-        ahead = layout.cross_table(finishes_in(session(), tournament, set(leaders)).values())
-        return shown | {"leaders": leaders, "ahead": ahead}
+        bots = [row.bot for row in rows]
+        ahead = layout.cross_table(finishes_in(session(), tournament, set(bots)).values())
+        return shown | {"leaders": bots[:CROSS_TABLE_COLUMNS], "ahead": ahead}
 
     return page_if_changed("tournament", (stamp_of([tournament]), early and early.entrants), load)
 

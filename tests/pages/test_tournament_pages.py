@@ -82,7 +82,7 @@ def test_the_projector_s_standings_stop_at_its_round(api, desk):
     organiser.call("POST", made, "/advance")
     organiser.play_out()
     expected = " ".join(
-        f"{row['rank']} {row['bot']} {row['points']:.2f} from 1 {row['points']:.3f}"
+        f"{row['rank']} {row['bot']} {row['points']:.2f} in 1 game {row['points']:.3f}"
         for row in after_one
     )
     assert expected in read(api, f"/tournaments/{made['id']}/projector?round=1")

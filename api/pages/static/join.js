@@ -5,11 +5,12 @@ function fill(name, text) {
 }
 
 function showAccount(account) {
+  if (account?.admin) throw new Problem("That is the admin’s token, which has no account.");
   byId("signed-out").hidden = Boolean(account);
   byId("signed-in").hidden = !account;
   byId("token").textContent = account?.token ?? "";
   byId("new-token").hidden = !account?.token;
-  fill("owner", account?.admin ? "the admin" : (account?.name ?? "ada"));
+  fill("owner", account?.name ?? "ada");
   const bots = (account?.bots ?? []).filter((bot) => bot.status !== "retired");
   const links = bots.flatMap((bot) => [", ", linkTo(`bots/${bot.name}`, bot.name)]);
   byId("own-bots").hidden = !bots.length;
@@ -59,4 +60,8 @@ byId("forget").addEventListener("click", () => {
 
 mirror(byId("account"), byId("curl-account"));
 mirror(byId("bot"), byId("curl-bot"));
-if (token.get()) callApi("GET", "/accounts/me").then(showAccount, () => showAccount(null));
+if (token.get()) {
+  callApi("GET", "/accounts/me")
+    .then(showAccount)
+    .catch(() => showAccount(null));
+}
