@@ -41,7 +41,9 @@ def run_worker(settings: Settings) -> None:
     app = create_app(settings, engine, runner.wake)
     app.steps["worker"].add(PlayMatches)
     signals.worker_shutting_down.connect(begin_to_stop)
+    # Requests in flight are many and short-lived, and by default would be scanned again and again.
     gc.freeze()
+    gc.set_threshold(100_000, 10, 10)
     app.Worker(
         hostname=name,
         pool="threads",

@@ -6,9 +6,10 @@ import time
 from collections.abc import Iterable, Sequence
 
 from rymd.ladder.claims import Contact
-from rymd.referee.client import BotClient, parse_url
+from rymd.referee.client import BotClient
 from rymd.referee.clock import Deadline, FairClock
 from rymd.referee.faults import Fault, OwnTrouble
+from rymd.referee.urls import parse_url
 
 LONGEST_OUTAGE = 60.0
 _WITNESSES = 4

@@ -19,7 +19,7 @@ from rymd.ladder.models import Account, Bot
 from rymd.ladder.names import new_name
 from rymd.ladder.standings import ranks_of
 from rymd.ladder.statuses import STATUSES, set_status
-from rymd.referee.client import MAX_URL_LENGTH, parse_url
+from rymd.referee.urls import MAX_URL_LENGTH, parse_url
 
 blueprint = Blueprint("bots", "Registering and running a bot")
 _PRIVATE = {"description": "Shown to the owner and the admin alone."}
@@ -126,7 +126,7 @@ def get_bot(name: str) -> Any:
 @blueprint.patch("/bots/<name>")
 @token_required
 @checks_limit
-@blueprint.arguments(BotChangeSchema)
+@blueprint.arguments(BotChangeSchema, required=False)
 @blueprint.response(200, BotSchema)
 def change_bot(body: dict[str, Any], name: str) -> Any:
     """Change a bot. A new URL is checked first"""

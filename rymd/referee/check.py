@@ -10,11 +10,12 @@ from rymd.game.cards import HAND_SIZE, CardSet
 from rymd.game.chance import seed_hash
 from rymd.game.state import Game
 from rymd.game.views import PROTOCOL, Views, match_info
-from rymd.referee.client import BotClient, parse_url
+from rymd.referee.client import BotClient
 from rymd.referee.clock import Deadline, FairClock, TimeControl
 from rymd.referee.faults import Fault
 from rymd.referee.match import check_move, timeout_fault
 from rymd.referee.seats import HttpSeat
+from rymd.referee.urls import parse_url
 from rymd.text import printable
 
 GREETING_SECONDS = 10.0

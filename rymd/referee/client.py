@@ -3,149 +3,141 @@
 import asyncio
 import errno
 import os
+import socket
+import ssl
+import time
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from functools import cache
 from typing import Any, Self
 
-import aiohttp
-from yarl import URL
+import aiohappyeyeballs
 
-from rymd.errors import RymdError
+from rymd.referee.connection import ClosedUnanswered, Connection
 from rymd.referee.faults import Fault, OwnTrouble
 from rymd.referee.guard import REFUSED, AddressGuard, Network
-from rymd.referee.replies import MAX_REPLY_BYTES, parse_reply, status_fault
+from rymd.referee.replies import parse_reply
+from rymd.referee.urls import Endpoint
 
-MAX_URL_LENGTH = 2000
-_ERROR_BODY_SECONDS = 0.25
-_HEADERS = {"Accept": "application/json", "Accept-Encoding": "identity", "User-Agent": "rymd/1"}
+IDLE_SECONDS = 10.0
+_NEXT_ADDRESS_AFTER = 0.25
 _OUT_OF_RESOURCES = {errno.EMFILE, errno.ENFILE, errno.ENOBUFS, errno.ENOMEM}
-_CLOSED = (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, ConnectionResetError)
-
-
-class BadUrl(RymdError, ValueError):
-    """A bot's URL cannot be called."""
-
-
-def parse_url(text: str) -> URL:
-    """The URL exactly as written: nothing is re-encoded, added or dropped."""
-    if len(text) > MAX_URL_LENGTH:
-        raise BadUrl(f"A URL has at most {MAX_URL_LENGTH} characters.")
-    if not (text.isascii() and text.isprintable()) or " " in text or "\\" in text:
-        raise BadUrl("Percent-encode the URL's spaces, backslashes and other special characters.")
-    try:
-        url = URL(text, encoded=True)
-        whole = url.scheme in ("http", "https") and url.host and url.port
-        (url.raw_host or "").encode("idna")
-    except (ValueError, IndexError):
-        whole = False
-    if not whole:
-        raise BadUrl("Give a whole URL with a valid host and port, like https://example.org/bot.")
-    return url
 
 
 class BotClient:
-    """Kept-alive connections to bots, behind the address guard. Callers set the deadline."""
+    """Kept-alive connections to bots, behind the address guard. Callers set the deadline.
+
+    It follows no redirect, keeps no cookie, unpacks nothing and uses no proxy.
+    """
 
     def __init__(self, allowed: Iterable[Network]) -> None:
         self._guard = AddressGuard(allowed)
-        self._kept_alive = self._session(keep_alive=True)
-        self._one_shot: aiohttp.ClientSession | None = None
+        self._idle: dict[Endpoint, list[Connection]] = {}
+        self._addresses: dict[tuple[str, int], list[Any]] = {}
+        self._tidying: asyncio.TimerHandle | None = None
 
     async def __aenter__(self) -> Self:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        await self._kept_alive.close()
-        if self._one_shot:
-            await self._one_shot.close()
+        if self._tidying:
+            self._tidying.cancel()
+        self._close_idle(since=time.monotonic())
+        # Transports let go of their sockets on the loop's next turn.
+        await asyncio.sleep(0)
 
     async def call(
-        self, url: URL, body: bytes | None = None, headers: Mapping[str, str] | None = None
+        self, to: Endpoint, body: bytes | None = None, headers: Mapping[str, str] | None = None
     ) -> dict[str, Any]:
-        """GETs the URL, or POSTs the body to it, and returns the JSON object that came back."""
+        """GETs the endpoint, or POSTs JSON to it, and returns the JSON object that came back."""
+        if body is None:
+            request = f"GET {to.head}\r\n".encode()
+        else:
+            more = "".join([f"{name}: {value}\r\n" for name, value in (headers or {}).items()])
+            kind = f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n"
+            request = f"POST {to.head}{more}{kind}\r\n".encode() + body
+        connection = self._kept_alive(to) or await self._connect(to)
         try:
             try:
-                reply = await _exchange(self._kept_alive, url, body, headers)
-            except aiohttp.ClientConnectorError:
-                raise
-            except _CLOSED:
-                # The other pooled connections may be just as stale, so open a new one.
-                self._one_shot = self._one_shot or self._session(keep_alive=False)
-                reply = await _exchange(self._one_shot, url, body, headers)
-        except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, ValueError) as e:
-            raise _explain(e) from None
+                reply = await connection.send(request)
+            except ClosedUnanswered:
+                # The other idle connections may be just as stale, so open a new one.
+                connection = await self._connect(to)
+                reply = await connection.send(request)
+        except BaseException:
+            connection.close()
+            raise
+        if connection.open:
+            connection.idle_since = time.monotonic()
+            self._idle.setdefault(to, []).append(connection)
+        self._tidy_later()
         return parse_reply(reply)
 
-    def _session(self, keep_alive: bool) -> aiohttp.ClientSession:
-        return aiohttp.ClientSession(
-            # With a pool limit, waiting for a connection would count against the bot.
-            connector=aiohttp.TCPConnector(
-                limit=0, socket_factory=self._guard, force_close=not keep_alive
-            ),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            auto_decompress=False,
-            timeout=aiohttp.ClientTimeout(),
-            headers=_HEADERS,
-        )
+    def _kept_alive(self, to: Endpoint) -> Connection | None:
+        idle = self._idle.get(to)
+        while idle:
+            if (connection := idle.pop()).open:
+                return connection
+        return None
+
+    async def _connect(self, to: Endpoint) -> Connection:
+        loop = asyncio.get_running_loop()
+        try:
+            addresses = self._addresses.get((to.host, to.port)) or await loop.getaddrinfo(
+                to.host, to.port, type=socket.SOCK_STREAM, proto=socket.IPPROTO_TCP
+            )
+            self._addresses[to.host, to.port] = addresses
+            self._tidy_later()
+            connected = await aiohappyeyeballs.start_connection(
+                addresses, happy_eyeballs_delay=_NEXT_ADDRESS_AFTER, socket_factory=self._guard
+            )
+            tls: dict[str, Any] = {"ssl": _trust(), "server_hostname": to.host} if to.tls else {}
+            _, connection = await loop.create_connection(Connection, sock=connected, **tls)
+        except OSError as error:
+            raise _explain(error) from None
+        return connection
+
+    def _tidy_later(self) -> None:
+        if self._tidying is None:
+            self._tidying = asyncio.get_running_loop().call_later(IDLE_SECONDS, self._tidy)
+
+    def _tidy(self) -> None:
+        self._tidying = None
+        self._addresses.clear()
+        self._close_idle(since=time.monotonic() - IDLE_SECONDS)
+        if self._idle:
+            self._tidy_later()
+
+    def _close_idle(self, since: float) -> None:
+        for to, idle in list(self._idle.items()):
+            while idle and idle[0].idle_since <= since:
+                idle.pop(0).close()
+            if not idle:
+                del self._idle[to]
 
 
-async def _exchange(
-    session: aiohttp.ClientSession, url: URL, body: bytes | None, headers: Mapping[str, str] | None
-) -> bytes:
-    method = "GET" if body is None else "POST"
-    async with session.request(
-        method, url, data=body, headers=headers, allow_redirects=False
-    ) as response:
-        content = response.content
-        if not 200 <= response.status < 300:
-            start = await _start_of(content)
-            raise status_fault(response.status, response.headers.get("Location"), start)
-        encoding = response.headers.get("Content-Encoding", "identity")
-        if encoding.lower() in ("gzip", "x-gzip", "deflate", "br", "zstd", "compress"):
-            raise Fault("bad_reply", f"The reply is compressed ({encoding}): send plain JSON.")
-        reply = b""
-        while not content.at_eof():
-            reply += await content.readany()
-            if len(reply) > MAX_REPLY_BYTES:
-                raise Fault("bad_reply", "The reply is over 64 KiB: send just the move.", reply)
-        return reply
+@cache
+def _trust() -> ssl.SSLContext:
+    context = ssl.create_default_context()
+    context.set_alpn_protocols(["http/1.1"])
+    return context
 
 
-async def _start_of(content: aiohttp.StreamReader) -> bytes:
-    """An error's body often says what went wrong, and often comes a packet after its status."""
-    with suppress(TimeoutError, aiohttp.ClientError):
-        async with asyncio.timeout(_ERROR_BODY_SECONDS):
-            return await content.read(MAX_REPLY_BYTES)
-    return b""
-
-
-def _explain(error: Exception) -> Fault | OwnTrouble:
-    cause = error.os_error if isinstance(error, aiohttp.ClientConnectorError) else error
-    code = getattr(cause, "errno", None)
-    if isinstance(error, aiohttp.ClientConnectorCertificateError):
-        why = getattr(error.certificate_error, "verify_message", None) or "it is not trusted"
+def _explain(error: OSError) -> Fault | OwnTrouble:
+    if isinstance(error, ssl.SSLCertVerificationError):
+        why = error.verify_message or "it is not trusted"
         message = f"The TLS certificate was refused ({why}). Use one from a public authority."
-    elif isinstance(error, aiohttp.ClientSSLError):
+    elif isinstance(error, ssl.SSLError | ConnectionResetError):
         message = "The TLS handshake failed. Does that port speak https, or plain http?"
-    elif code in _OUT_OF_RESOURCES:
-        return OwnTrouble(os.strerror(code))
-    elif isinstance(error, aiohttp.ClientConnectorDNSError):
+    elif isinstance(error, socket.gaierror):
         message = "The host name was not found in DNS. Check its spelling."
-    elif REFUSED in str(cause) or isinstance(error, aiohttp.InvalidURL):
+    elif error.errno in _OUT_OF_RESOURCES:
+        return OwnTrouble(os.strerror(error.errno))
+    elif REFUSED in str(error):
         message = (
-            "The host is a refused address: bots must be on a public one, written in standard "
-            "form. The organiser can allow others with RYMD_ALLOW_NETWORKS, or loopback with "
-            "`rymd serve --local`."
+            "The host is a refused address: bots must be on a public one. The organiser can "
+            "allow others with RYMD_ALLOW_NETWORKS, or loopback with `rymd serve --local`."
         )
-    elif isinstance(error, aiohttp.ClientConnectorError):
-        why = os.strerror(code) if code else "no address took the connection"
-        message = f"Could not connect ({why}). Is the bot running, on that host and port?"
-    elif isinstance(error, aiohttp.ClientResponseError | aiohttp.http.HttpProcessingError):
-        return Fault("bad_reply", "The reply is not valid HTTP. Check its status line and headers.")
-    elif isinstance(error, aiohttp.ClientPayloadError):
-        message = "The connection closed in mid-reply. Is Content-Length the size in bytes?"
-    elif isinstance(error, ValueError):
-        message = "The URL cannot be called. Check its host, and any user name and password."
     else:
-        message = "The connection closed with no reply. Did the bot crash? See its own log."
+        why = os.strerror(error.errno) if error.errno else "no address took the connection"
+        message = f"Could not connect ({why}). Is the bot running, on that host and port?"
     return Fault("unreachable", message)

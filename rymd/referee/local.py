@@ -10,6 +10,7 @@ from rymd.bots.house import HOUSE_BOTS, house_bot
 from rymd.errors import UnknownBot
 from rymd.game.cards import CardSet
 from rymd.game.state import Game
+from rymd.referee.client import BotClient
 from rymd.referee.clock import FairClock, TimeControl
 from rymd.referee.file_seat import FileSeat
 from rymd.referee.guard import EVERYWHERE
@@ -100,8 +101,6 @@ class Table:
             self._files.append(seat)
             self._exits.push_async_callback(seat.stop)
             return seat
-        from rymd.referee.client import BotClient  # aiohttp takes longer to load than a game
-
         client = await self._exits.enter_async_context(BotClient(EVERYWHERE))
         return HttpSeat(client, bot, self._conditions.secret)
 

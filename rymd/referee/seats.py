@@ -1,15 +1,14 @@
 """The things that can sit at a table."""
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import orjson
 
 from rymd.bots.signing import Signer
 from rymd.game.views import Bot, View
-
-if TYPE_CHECKING:
-    from rymd.referee.client import BotClient
+from rymd.referee.client import BotClient
+from rymd.referee.urls import parse_url
 
 
 class Seat(Protocol):
@@ -23,17 +22,14 @@ class Seat(Protocol):
 class HttpSeat:
     timed = True
 
-    def __init__(self, client: "BotClient", url: str, secret: str | None) -> None:
-        from rymd.referee.client import parse_url  # a game with no URL in it loads no aiohttp
-
+    def __init__(self, client: BotClient, url: str, secret: str | None) -> None:
         self._client = client
         self._url = parse_url(url)
         self._signer = Signer(secret) if secret else None
 
     def ask(self, view: View) -> Awaitable[Any]:
         body = orjson.dumps(view)
-        headers = self._signer.headers(body) if self._signer else {}
-        headers["Content-Type"] = "application/json"
+        headers = self._signer.headers(body) if self._signer else None
         return self._client.call(self._url, body, headers)
 
 

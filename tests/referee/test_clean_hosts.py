@@ -145,7 +145,7 @@ def test_https_with_a_trusted_certificate(tmp_path):
     authority.issue_cert("localhost").configure_cert(tls)
     authority.cert_pem.write_to_path(trusted := tmp_path / "authority.pem")
     with wire_bot(tls=tls) as bot:
-        # In a process of its own, since aiohttp reads the trust store when it is imported.
+        # In a process of its own, since the trust store is read only once.
         named = rymd_json("play", f"https://localhost:{bot.port}/", "random", SSL_CERT_FILE=trusted)
         misnamed = rymd_json("play", bot.url, "random", SSL_CERT_FILE=trusted)
     assert named["faults"] == []

@@ -72,7 +72,7 @@ def test_a_name_is_judged_again_by_the_address_that_it_has_at_each_connection(mo
         nonlocal now
         before = await match_with(client, url)
         now = "127.0.0.2"
-        client._kept_alive.connector.clear_dns_cache()
+        client._tidy()
         return before, await match_with(client, url)
 
     closing = wire_bot(lambda request: [response(request.good_reply, 200, "Connection: close")])
