@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from flask import Response
 
+CSV_TOO = {"responses": {200: {"content": {"text/csv": {"schema": {"type": "string"}}}}}}
+"""For `blueprint.doc`, on a route that answers in JSON or CSV."""
 _STARTS_A_FORMULA = ("=", "+", "-", "@", "\t", "\r")
 
 

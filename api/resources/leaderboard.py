@@ -7,7 +7,7 @@ from marshmallow import Schema, fields, validate
 
 from api import limits
 from api.context import db, session
-from api.csv_files import csv_response
+from api.csv_files import CSV_TOO, csv_response
 from api.parsing import Blueprint, PageQuery, Time, page_of
 from rymd.ladder.database import ladder_row, standings_revision
 from rymd.ladder.standings import leaderboard, leaderboard_at
@@ -57,12 +57,8 @@ def _is_a_page_of_now() -> bool:
 @limits.limiter.limit(limits.BULK_READS, exempt_when=_is_a_page_of_now)
 @blueprint.arguments(LeaderboardQuery, location="query")
 @blueprint.response(200, page_of(StandingSchema))
-@blueprint.doc(
-    responses={
-        "200": {"content": {"text/csv": {"schema": {"type": "string"}}}},
-        "304": {"description": "Nothing has changed since the `ETag` in `If-None-Match`."},
-    }
-)
+@blueprint.alt_response(304, description="Nothing has changed since the given `ETag`.")
+@blueprint.doc(**CSV_TOO)
 def get_leaderboard(query: dict[str, Any]) -> Response:
     """Ranked bots by Elo, then the others. With `at`, as they stood then"""
     # Read first: a tag older than the rows costs a request, but a newer one hides a change.

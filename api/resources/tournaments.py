@@ -7,7 +7,7 @@ from marshmallow import Schema, ValidationError, fields, validate
 
 from api.auth import admin_required, caller, token_required
 from api.context import session
-from api.csv_files import csv_response
+from api.csv_files import CSV_TOO, csv_response
 from api.parsing import Blueprint, Flag, PageQuery, Text, Time, page_of, parse_time, whole_number
 from rymd.game.cards import MAX_SEATS, MIN_SEATS
 from rymd.ladder.bots import find_bot_to_change, find_own_bot
@@ -174,7 +174,7 @@ def get_tournaments(query: dict[str, Any]) -> Any:
 @blueprint.get("/tournaments/<tournament_id>")
 @blueprint.arguments(TournamentQuery, location="query")
 @blueprint.response(200, TournamentSchema)
-@blueprint.doc(responses={"200": {"content": {"text/csv": {"schema": {"type": "string"}}}}})
+@blueprint.doc(**CSV_TOO)
 def get_tournament(query: dict[str, Any], tournament_id: str) -> Any:
     """One tournament, with its rounds and standings"""
     report = report_of(session(), _find(tournament_id))
@@ -185,7 +185,7 @@ def get_tournament(query: dict[str, Any], tournament_id: str) -> Any:
 
 @blueprint.patch("/tournaments/<tournament_id>")
 @admin_required
-@blueprint.arguments(TournamentChangeSchema)
+@blueprint.arguments(TournamentChangeSchema, required=False)
 @blueprint.response(200, TournamentSchema)
 def change_tournament(body: dict[str, Any], tournament_id: str) -> Any:
     """Change a tournament before it starts, and so its repeats (admin)"""
