@@ -7,6 +7,7 @@ from typing import Any
 import orjson
 from sqlalchemy import insert, select, update
 from sqlalchemy.orm import Session, undefer_group
+from sqlalchemy.orm.attributes import flag_modified
 
 from rymd.ladder import elo, times
 from rymd.ladder.claims import Claim
@@ -108,6 +109,8 @@ def _rate(table: Sequence[Bot], results: Sequence[dict[str, Any]]) -> list[dict[
         bot.elo, bot.n, bot.variance = new
         bot.games += 1
         bot.wins += elo.is_win(result["place"], result["forfeit"])
+        # With the same columns changed in every bot, one statement updates them all.
+        flag_modified(bot, "wins")
         ledger.append(
             {
                 "n": old.n,

@@ -1,0 +1,11 @@
+"""Runs the ladder's speed benchmarks, or those named: python -m benchmarks throughput"""
+
+import runpy
+import sys
+
+SPEED = ("throughput", "scaling", "at_rest", "footprint", "history")
+
+for name in sys.argv[1:] or SPEED:
+    sys.argv = [name]
+    print(f"# {name}", flush=True)
+    runpy.run_module(f"benchmarks.{name}", run_name="__main__")
