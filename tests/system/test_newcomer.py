@@ -1,40 +1,51 @@
+"""The README's first screen, run from its own text against real processes."""
+
+import os
+import re
 import signal
+import socket
 import sys
 from pathlib import Path
 
 import pytest
 
+from tests.support.processes import kill
 from tests.support.servers import free_port, wait_for
 
-EXAMPLE = Path(__file__).parents[2] / "examples" / "bot.py"
+ROOT = Path(__file__).parents[2]
 
 
-def test_a_newcomer_gets_a_rank_and_a_replay_and_keeps_them_over_a_restart(live_ladder, storage):
-    ladder = live_ladder(storage, ladder_interval=3, allow_networks=None, rate_limits=None)
-    workers = 2 if storage else 1
+def test_a_newcomer_gets_a_rank_and_a_replay_and_keeps_them_over_a_restart(
+    live_ladder, storage, request
+):
+    ladder = live_ladder(storage, ladder_interval=5, allow_networks=None, rate_limits=None)
+    workers, bot_port = 2 if storage else 1, free_port()
+    _, register, watch = re.findall(r"```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.S)[:3]
+    (ladder.folder / "examples").symlink_to(ROOT / "examples")
+    ladder.env["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
+    ladder.env["RYMD_SERVER"] = ladder.url
     ladder.serve(workers)
     assert f"{ladder.url}/api/v1/bots" in ladder.log
-    port = free_port()
-    ladder.start("--owner", "ada", "--port", port, program=(sys.executable, EXAMPLE))
-    ladder.account("ada")
-    bot = {"name": "ada-1", "url": f"http://127.0.0.1:{port}"}
-    wait_for(lambda: ladder.call("POST", "bots", bot, by="ada").status == 201, "the check", every=1)
 
-    wait_for(lambda: ladder.get("bots/ada-1")["rank"], "a rank", seconds=180, every=0.5)
+    # Only the ports and the waits differ from what a newcomer types.
+    wait_for_bot = f"until curl -s 127.0.0.1:{bot_port} >/dev/null; do sleep 0.2; done"
+    wait_for_rank = "until curl -s $API/bots/ada-1 | grep -q '\"rank\":[0-9]'; do sleep 0.5; done"
+    script = "\n".join([register, wait_for_rank, watch.replace(". .venv/bin/activate", "")])
+    ports = {"8000": str(ladder.port), "9000": str(bot_port)}
+    script = re.sub("8000|9000", lambda port: ports[port[0]], script)
+    shell = ladder.start(program=["bash", "-ec", script.replace("sleep 1", wait_for_bot)])
+    request.addfinalizer(lambda: kill(shell))
+    assert shell.wait(300) == 0, ladder.log
 
-    assert ladder.get("bots/ada-1/faults", by="ada")["items"] == []
-    match = ladder.get("matches?bot=ada-1")["items"][0]
-    replay = ladder.folder / "replay.json"
-    replay.write_bytes(ladder.call("GET", f"matches/{match['id']}/replay").body)
-    assert ladder.run("replay", "verify", replay).returncode == 0
-
+    assert len((ladder.folder / "ada-1.jsonl").read_text().splitlines()) >= 30
+    assert ladder.get("bots/ada-1/faults", by="admin")["items"] == []
     ladder.ok("PATCH", "ladder", {"paused": True}, by="admin")
     wait_for(lambda: ladder.get("ladder")["matches"]["running"] == 0, "the last match")
     before = ladder.get("leaderboard")
     ladder.server.send_signal(signal.SIGINT)
     assert ladder.server.wait(30) == 0
     with pytest.raises(ConnectionRefusedError):
-        ladder.get("ladder")
+        socket.create_connection(("127.0.0.1", ladder.port))
     ladder.serve(workers)
     assert ladder.get("leaderboard") == before
     assert ladder.audit()["matches"] >= 30
