@@ -1,6 +1,5 @@
 """`rymd serve`: a whole ladder from one command."""
 
-import fcntl
 import os
 import time
 from pathlib import Path
@@ -66,6 +65,8 @@ def serve(local: bool, host: str, port: int, data: Path | None, workers: int) ->
 
 def _lock_data_folder(folder: Path) -> int:
     """The parts inherit the lock, so it is free only when every one of them has gone."""
+    import fcntl  # Not on Windows, where `rymd --help` must still work for bot authors.
+
     try:
         lock = os.open(folder / "serve.lock", os.O_RDWR | os.O_CREAT, 0o600)
     except OSError as error:
