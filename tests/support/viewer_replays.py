@@ -1,31 +1,32 @@
 """Replays for the viewer to draw."""
 
-from rymd.bots.house import house_bot
+import random
+
 from rymd.game.card_files import parse_cards
 from rymd.game.cards import standard_cards
 from rymd.game.replay import FAULTS_TO_FORFEIT, assemble_replay, record_of
 from rymd.game.state import Game
-from rymd.game.views import view_of
 
-FOUR = ("planner", "greedy", "collector", "random")
+FOUR = ("north", "east", "south", "west")
 
 
-def played(bots=FOUR, seed="viewer", cards=None, faults=(), names=None):
-    """A game between house bots. `faults` lists the (step, seat) at which one times out."""
-    game = Game(len(bots), seed, cards)
-    players = [house_bot(name, game.cards) for name in bots]
+def played(bots=FOUR, seed="viewer", cards=None, faults=()):
+    """A game of seeded moves, mostly face up. `faults` lists the (step, seat) at which one times out."""
+    game, rng = Game(len(bots), seed, cards), random.Random(seed)
     forfeits = {}
     while not game.over:
         moves = []
-        for seat, player in enumerate(players):
+        for seat in range(game.seats):
             so_far = [step for step, who in faults if who == seat and step <= game.step]
             if len(so_far) == FAULTS_TO_FORFEIT:
                 forfeits[seat] = max(so_far)
             absent = seat in forfeits or game.step in so_far
-            moves.append(game.default_move(seat) if absent else player(view_of(game, seat)))
+            legal = game.legal(seat)
+            (move,) = rng.choices(legal, [3 if move.get("face") == "up" else 1 for move in legal])
+            moves.append(game.default_move(seat) if absent else move)
         game.play(moves)
     made = [{"step": step, "seat": seat, "kind": "timeout"} for step, seat in faults]
-    seats = [{"bot": name} for name in names or bots]
+    seats = [{"bot": name} for name in bots]
     return assemble_replay(record_of(game, seed, made, forfeits), game.cards.to_json(), seats)
 
 

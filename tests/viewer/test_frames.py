@@ -71,19 +71,20 @@ def test_each_hand_comes_from_the_seat_that_held_it():
                 assert secret["hand"] == left_over
 
 
-def test_bid_cards_leave_and_damage_arrives_only_with_the_outcome():
+def test_bid_cards_leave_and_damage_changes_only_with_the_outcome():
     replay = played()
-    bids, outcome = frames_of(replay, "bids")[1], frames_of(replay, "outcome")[1]
-    assert [(seat["bid"], seat["rank"]) for seat in bids["seats"]] == [
-        (0, 3),
-        (2, 1),
-        (0, 3),
-        (1, 2),
+    bids, outcome = (frames_of(replay, beat)[2]["seats"] for beat in ("bids", "outcome"))
+    assert [(seat["bid"], seat["rank"]) for seat in bids] == [(3, 1), (1, 3), (2, 2), (3, 1)]
+    assert [len(seat["ship"]["crew"]) for seat in bids] == [3, 2, 3, 3]
+    assert [len(seat["ship"]["crew"]) for seat in outcome] == [0, 1, 1, 0]
+    assert [len(seat["ship"]["damage"]) for seat in bids] == [0, 3, 2, 2]
+    assert [len(seat["ship"]["damage"]) for seat in outcome] == [0, 4, 2, 1]
+    assert [seat["note"] for seat in outcome] == [
+        "Unharmed, with nothing to repair",
+        "Takes 1 Damage: Fire onboard",
+        "Unharmed",
+        "Repairs Fire onboard",
     ]
-    assert [len(frame["seats"][1]["ship"]["crew"]) for frame in (bids, outcome)] == [3, 1]
-    assert [len(frame["seats"][0]["ship"]["damage"]) for frame in (bids, outcome)] == [0, 2]
-    assert outcome["seats"][0]["note"] == "Takes 2 Damage: Alien invasion, Fire onboard"
-    assert outcome["seats"][1]["note"] == "Unharmed"
 
 
 def test_faults_and_a_forfeit_are_marked():
@@ -106,7 +107,7 @@ def test_a_replay_that_does_not_verify_is_refused():
 
 
 def test_what_a_replay_may_leave_out_or_spell_oddly_is_drawn():
-    replay = json.loads(json.dumps(played(FOUR[:2], names=[None, "bell\a\ud800"])))
+    replay = json.loads(json.dumps(played([None, "bell\a\ud800"])))
     del replay["match"], replay["seats"][0]["version"], replay["seats"][0]["elo_before"]
     replay["seats"][1]["elo_before"] = "1612.4"
     html = offline_page(replay).encode().decode()

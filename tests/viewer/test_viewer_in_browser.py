@@ -100,8 +100,8 @@ def test_scrubbing_leaves_an_address_that_opens_the_same_frame(page, watch):
     expect(page).to_have_url(re.compile("#step=13&beat=bids&seat=2$"))
     page.reload()
     expect(viewer).to_have_attribute("data-beat", "bids")
-    expect(page.locator(".seat-1 .call")).to_have_text("Bid 2 Crew")
-    expect(page.locator(".bidders")).to_have_text(["1", "3", "02", ""])
+    expect(page.locator(".seat-2 .call")).to_have_text("Bid 2 Crew")
+    expect(page.locator(".bidders")).to_have_text(["0", "2", "3", "1"])
 
 
 def test_an_address_that_makes_no_sense_opens_the_start(page, watch):
@@ -117,7 +117,7 @@ def test_keys(page, watch):
     page.keyboard.press("+")
     expect(page.get_by_label("Speed")).to_have_value("2")
     page.keyboard.press("v")
-    expect(page.locator(".watched h2")).to_have_text("planner")
+    expect(page.locator(".watched h2")).to_have_text("north")
     page.keyboard.press("Space")
     expect(viewer).not_to_have_attribute("data-step", "0")
 
@@ -146,7 +146,7 @@ def test_the_download_is_the_replay(page, watch):
 def test_names_stay_text_and_long_ones_fit_a_phone(page, watch):
     names = ["</script><img src=x onerror=alert(1)>", "W" * 60]
     page.set_viewport_size(PHONE)
-    watch(played(FOUR[:2], names=names), "#step=21")
+    watch(played(names), "#step=21")
     expect(page.locator(".seat h2")).to_have_text(names)
     assert page.locator("img").count() == 0
     assert not scrolls_sideways(page)
