@@ -56,7 +56,11 @@ def claim_matches(session: Session, settings: Settings, room: int, rng: Random) 
         return []
     seating = _Seating(session, settings, room, rng)
     query = select(Match).filter_by(status="queued").order_by(Match.id)
-    waiting = session.scalars(query.limit(_WAITING_CONSIDERED)).all()
+    waiting = list(session.scalars(query.limit(_WAITING_CONSIDERED)))
+    if len(waiting) == _WAITING_CONSIDERED:
+        # A round of thousands must not hide the challenges and restarts queued behind it.
+        behind = query.where(Match.id > waiting[-1].id, Match.kind != "tournament")
+        waiting += session.scalars(behind.limit(_WAITING_CONSIDERED))
     after_the_ladder = []
     for match in sorted(waiting, key=lambda match: match.kind == "challenge"):
         if seating.yields_to_rated_play(match):

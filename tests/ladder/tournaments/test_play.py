@@ -121,6 +121,13 @@ def test_a_flat_out_ladder_cannot_starve_it(organiser, api, desk):
     check_against_matches(api, organiser.get(started))
 
 
+def test_a_long_round_does_not_hold_up_other_bots_challenges(organiser, api, desk):
+    names = organiser.add_bots(4)
+    organiser.start(entrants=names[:2], games=600)
+    challenge = api.ok("POST", "matches", {"bots": names[2:]}, by="admin")
+    assert int(challenge["id"]) in [claim.match_id for claim in desk.claim()]
+
+
 def test_a_manual_tournament_waits_before_every_round(organiser, desk):
     organiser.add_bots(4)
     cup = organiser.start(format="knockout", table_size=2, manual=True)
