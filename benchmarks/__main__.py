@@ -3,7 +3,7 @@
 import runpy
 import sys
 
-SPEED = ("throughput", "scaling", "at_rest", "footprint", "history")
+SPEED = ("throughput", "scaling", "at_rest", "footprint", "history", "swiss")
 
 for name in sys.argv[1:] or SPEED:
     sys.argv = [name]
