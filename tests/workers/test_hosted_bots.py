@@ -60,15 +60,37 @@ def test_dead_and_flapping_bots_go_offline_and_come_back(live_ladder, farm):
 
 
 def test_a_single_threaded_keep_alive_bot_plays_clean_for_two_workers(live_ladder, farm):
-    ladder = busy_ladder(live_ladder, table_size=2, worker_matches=1, reserve_ms=5000)
-    bots = Witnesses(ladder.start_parts(workers=2), farm).add(3, max_concurrent=1)
+    settings = {"ladder_interval": "off", "worker_matches": 1, "move_timeout_ms": 5000}
+    ladder = busy_ladder(live_ladder, house_bots="on", **settings).start_parts(workers=2)
+    blocker, blocked = farm.add("blocker", "bea"), set()
+    ladder.register("blocker", blocker)
+
+    def challenge(name, owner):
+        return ladder.ok("POST", "matches", {"bots": [name, "house-random"]}, by=owner)["id"]
+
+    def occupy_a_worker():
+        blocked.add(match := challenge("blocker", "bea"))
+        wait_for(lambda: ladder.get(f"matches/{match}")["status"] == "running", "a busy worker")
+        return match
+
+    def play_twice():
+        for match in [challenge("single", "ada") for _ in range(2)]:
+            wait_for(lambda m=match: ladder.get(f"matches/{m}")["finished_at"], match)
+
+    blocker.delay = 0.05
+    blocker.hold = lambda view: view and view["match"]["id"] in blocked
     with wire_bot(threaded=False) as server:
         server.owner = "ada"
         ladder.register("single", server, max_concurrent=1)
-        wait_for_games(ladder, "single", 30)
-        assert bots.verdict() == Verdict()
-        assert len(server.connections) < len(server.requests) / 10
-    assert [bot.most_in_flight for bot in bots.bots.values()] == [1] * 3
+        first = occupy_a_worker()
+        play_twice()
+        occupy_a_worker()
+        blocked.remove(first)
+        play_twice()
+    assert faults_of(ladder, "single") == []
+    assert ladder.get("ladder")["matches"]["finished"] == 5
+    assert {request.view["reserve_ms"] for request in server.requests if request.body} == {60_000}
+    assert len(server.connections) < 10, "connections are kept alive within a match"
 
 
 def test_a_sleeping_host_wakes_off_the_clock_and_a_hang_holds_up_nobody(live_ladder, farm):
