@@ -181,7 +181,8 @@ def _boxes(one_round: Round) -> list[list[str]]:
     ]
     if one_round["byes"]:
         groups.append([(bot, "bye", False) for bot in one_round["byes"]])
-    names, points = (max(len(row[n]) for rows in groups for row in rows) for n in (0, 1))
+    names = max(len(bot) for rows in groups for bot, _, _ in rows)
+    points = max(len(score) for rows in groups for _, score, _ in rows)
     edge = "─" * (names + points + 4)
     return [
         [

@@ -1,0 +1,34 @@
+"""What `rymd tournament` draws, and whose token it uses."""
+
+import click
+import pytest
+
+from rymd.cli import tournament_text
+from rymd.cli.tournament import _as_admin
+from tests.support.tournaments import Organiser
+
+
+def test_the_local_admin_token_is_only_for_a_local_ladder(tmp_path):
+    (tmp_path / "admin-token").write_text("secret\n")
+    assert _as_admin("http://localhost:8000", None, tmp_path)._token == "secret"
+    with pytest.raises(click.UsageError, match="needs the admin token"):
+        _as_admin("https://ladder.invalid", None, tmp_path)
+
+
+@pytest.mark.parametrize("settings", ["sqlite"], indirect=True)
+@pytest.mark.parametrize("format", ["swiss", "knockout"])
+def test_every_table_is_drawn_within_the_terminal_at_each_stage(api, desk, format):
+    organiser = Organiser(api, desk)
+    organiser.add_bots(11)
+    cup = organiser.start(format=format, table_size=2, games=1)
+    stages = [cup]
+    while claims := desk.claim(2):
+        desk.finish(claims)
+        stages.append(organiser.get(cup))
+    assert stages[-1]["status"] == "finished"
+    for stage in stages:
+        shown = stage["rounds"] if format == "knockout" else stage["rounds"][-1:]
+        boxes = sum(len(one["tables"]) + bool(one["byes"]) for one in shown)
+        text = tournament_text.report(stage, "http://127.0.0.1:8000", width=50)
+        assert text.count("┌") == text.count("┘") == boxes
+        assert max(len(line) for line in text.splitlines() if "│" in line) <= 50
