@@ -11,7 +11,7 @@ FOUR = ("north", "east", "south", "west")
 
 
 def played(bots=FOUR, seed="viewer", cards=None, faults=()):
-    """A game of seeded moves, mostly face up. `faults` lists the (step, seat) at which one times out."""
+    """A game of seeded moves, mostly face up. `faults` lists each timeout as (step, seat)."""
     game, rng = Game(len(bots), seed, cards), random.Random(seed)
     forfeits = {}
     while not game.over:
