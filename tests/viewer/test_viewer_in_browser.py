@@ -68,16 +68,16 @@ def test_play_runs_to_the_end_and_pause_stops_it(page, watch):
 
 
 def test_one_seat_s_view_shows_its_hand_and_no_other_secret(page, watch):
-    watch(place="#step=0&seat=1")
+    watch(place="#step=0&seat=0")
     scanned = set()
     for game in positions(REPLAY):
         if game.phase == "danger":
             continue
-        page.evaluate("(step) => { location.hash = `step=${step}&seat=1` }", game.step)
+        page.evaluate("(step) => { location.hash = `step=${step}&seat=0` }", game.step)
         expect(page.locator("rymd-viewer")).to_have_attribute("data-step", str(game.step))
-        view, looks = view_of(game, 1), space_looks(game.cards)
+        view, looks = view_of(game, 0), space_looks(game.cards)
         hands = [labels(hand.locator(".card")) for hand in page.locator(".hand").all()]
-        assert hands.pop(1) == [looks[card].full_name for card in view["hand"]]
+        assert hands.pop(0) == [looks[card].full_name for card in view["hand"]]
         assert hands == [["A hidden card"] * len(view["hand"])] * 3
         assert page.locator(".chosen").count() == 1
         assert page.locator(".danger-spot .face-down").count() == (view["danger"] is None)
