@@ -13,6 +13,8 @@ from rymd.referee.urls import parse_url
 
 LONGEST_OUTAGE = 60.0
 _WITNESSES = 4
+# A bot that was heard longer ago than this may simply have been switched off.
+_WITNESS_LASTS = 30.0
 _PROBE_SECONDS = 2.0
 
 
@@ -21,7 +23,7 @@ class Network:
 
     def __init__(self, client: BotClient, clock: FairClock) -> None:
         self._client, self._clock = client, clock
-        self._witnesses: dict[str | None, Contact] = {}
+        self._witnesses: dict[str | None, tuple[Contact, float]] = {}
         self._silent_since: float | None = None
         self._recovered_at = -math.inf
         self.proven = False
@@ -36,24 +38,29 @@ class Network:
         return self._silent_since is not None
 
     def heard(self, contact: Contact) -> None:
-        self._works()
+        if self._silent_since:
+            self._recovered_at = time.monotonic()
+        self._silent_since, self.proven = None, True
         self.expect_answers([contact])
 
     def expect_answers(self, contacts: Iterable[Contact]) -> None:
         for contact in contacts:
             self._witnesses.pop(contact.owner, None)
-            self._witnesses[contact.owner] = contact
+            self._witnesses[contact.owner] = contact, time.monotonic()
         while len(self._witnesses) > _WITNESSES:
             del self._witnesses[next(iter(self._witnesses))]
 
     async def confirm(self, table: Sequence[tuple[Contact, BotClient]], since: float) -> None:
         """Raises `OwnTrouble` if two or more owners' bots are all silent, or were since then."""
+        if self._recovered_at > since:
+            raise OwnTrouble("this worker's network was down")
         seated = {contact.bot_id for contact, _ in table}
+        lately = max(min(since, self._silent_since or since) - _WITNESS_LASTS, self._recovered_at)
         # A bot that takes one request at a time may be busy at another table.
         others = [
             (contact, self._client)
-            for contact in self._witnesses.values()
-            if contact.bot_id not in seated and not contact.one_at_a_time
+            for contact, heard_at in self._witnesses.values()
+            if heard_at >= lately and contact.bot_id not in seated and not contact.one_at_a_time
         ]
         asked = [*table, *others]
         if not self._witnesses or len({contact.owner for contact, _ in asked}) < 2:
@@ -61,8 +68,8 @@ class Network:
         probes = [asyncio.create_task(self._answers(*witness)) for witness in asked]
         try:
             for probe in asyncio.as_completed(probes):
-                if await probe:
-                    self._works()
+                if witness := await probe:
+                    self.heard(witness)
                     if self._recovered_at > since:
                         raise OwnTrouble("this worker's network was down")
                     return
@@ -72,17 +79,12 @@ class Network:
         self._silent_since, self.proven = self._silent_since or time.monotonic(), False
         raise OwnTrouble("no bot answers, so this worker's network may be down")
 
-    def _works(self) -> None:
-        if self._silent_since:
-            self._recovered_at = time.monotonic()
-        self._silent_since, self.proven = None, True
-
-    async def _answers(self, contact: Contact, client: BotClient) -> bool:
+    async def _answers(self, contact: Contact, client: BotClient) -> Contact | None:
         try:
             with Deadline(self._clock, _PROBE_SECONDS):
                 await client.call(parse_url(contact.url or ""))
         except Fault as fault:
-            return not fault.silent
+            return None if fault.silent else contact
         except (TimeoutError, OwnTrouble):
-            return False
-        return True
+            return None
+        return contact

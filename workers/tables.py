@@ -27,8 +27,8 @@ log = logging.getLogger(__name__)
 
 # A silence that outlasts this many attempts is the bots' own. A failed greeting only voids
 # a ladder match, so little is lost by deciding that sooner.
-_EXCUSED_ATTEMPTS = 12
-_EXCUSED_GREETINGS = 2
+_EXCUSED_IN_PLAY = 4
+_EXCUSED_GREETINGS = {"ladder": 2, "challenge": 2, "tournament": 12}
 
 
 class Tables:
@@ -66,7 +66,7 @@ class Tables:
                 attempt=claim.attempt,
                 control=self._control,
                 clock=self.clock,
-                on_silence=confirm if claim.attempt <= _EXCUSED_ATTEMPTS else None,
+                on_silence=confirm if claim.attempt <= _EXCUSED_IN_PLAY else None,
             )
         _log_outcome(claim, outcome)
         self._clerk.news.played.append(Played(claim, outcome))
@@ -114,7 +114,7 @@ class Tables:
                 contact.version = answer
         if not failures:
             return True
-        excused = _EXCUSED_ATTEMPTS if claim.kind == "tournament" else _EXCUSED_GREETINGS
+        excused = _EXCUSED_GREETINGS[claim.kind]
         if claim.attempt <= excused and sum(fault.silent for _, fault in failures) == len(due):
             await self.network.confirm(remote, since=began)
         for contact, fault in failures:

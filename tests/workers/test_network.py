@@ -55,3 +55,17 @@ def test_an_outage_excuses_every_match_that_it_touched_and_no_later_one(farm, co
         await network.confirm(table, since=time.monotonic())
 
     with_client(judge)
+
+
+def test_a_bot_that_has_been_switched_off_excuses_another_only_once_and_only_at_first(contacts):
+    async def judge(client):
+        ada, _, cal = contacts
+        network, _ = network_of(client, [ada, cal])
+        await network.confirm([(ada, client)], since=time.monotonic() + 31)
+        with pytest.raises(OwnTrouble):
+            await network.confirm([(ada, client)], since=time.monotonic())
+        network.heard(ada)
+        await network.confirm([(ada, client)], since=time.monotonic())
+        assert not network.cut_off
+
+    with_client(judge)
