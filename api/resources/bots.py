@@ -133,12 +133,15 @@ def change_bot(body: dict[str, Any], name: str) -> Any:
     bot = bots.find_bot_to_change(session(), name, caller())
     if body.get("status") == "banned" and not caller().admin:
         raise Forbidden("Only the admin may ban a bot.")
-    moved = body.get("url", bot.url) != bot.url
-    label = run_check(body["url"], *_credentials(bot)) if moved else None
+    url = body.get("url", bot.url)
+    # A bot that has not played well since it went offline does not come back unchecked.
+    returns = body.get("status") == "active" != bot.status and bot.check_wait is not None
+    checked = returns or url != bot.url
+    label = run_check(url, *_credentials(bot)) if checked else None
     with locked(session()):
         bot = bots.find_bot_to_change(session(), name, caller())
-        if moved:
-            bots.passed_check(session(), bot, body["url"], label)
+        if checked:
+            bots.passed_check(session(), bot, url, label)
         bots.change_bot(session(), bot, body)
     return described([bot])[0]
 
@@ -149,7 +152,7 @@ def change_bot(body: dict[str, Any], name: str) -> Any:
 def retire_bot(name: str) -> None:
     """Retire a bot. Its history stays"""
     with locked(session()):
-        set_status(session(), bots.find_own_bot(session(), name, caller()), "retired")
+        set_status(session(), bots.find_unbanned_bot(session(), name, caller()), "retired")
 
 
 @blueprint.post("/bots/<name>/check")

@@ -6,7 +6,7 @@ from marshmallow import Schema, fields, validate
 
 from api import limits
 from api.auth import caller, token_required
-from api.context import session
+from api.context import service, session
 from api.parsing import Blueprint, PageQuery, Text, Time, page_of
 from rymd.game.cards import MAX_SEATS, MIN_SEATS
 from rymd.ladder import matches
@@ -71,7 +71,7 @@ def tournament_id_in(query: dict[str, Any]) -> int | None:
 def challenge(body: dict[str, Any]) -> Any:
     """Queue an unrated match with at least one bot of yours"""
     with locked(session()):
-        return create_challenge(session(), caller(), body["bots"])
+        return create_challenge(session(), service().settings, caller(), body["bots"])
 
 
 @blueprint.get("/matches")

@@ -36,10 +36,15 @@ def find_own_bot(session: Session, name: str, caller: Caller) -> Bot:
     return bot
 
 
-def find_bot_to_change(session: Session, name: str, caller: Caller) -> Bot:
+def find_unbanned_bot(session: Session, name: str, caller: Caller) -> Bot:
     bot = find_own_bot(session, name, caller)
     if bot.status == "banned" and not caller.admin:
         raise Forbidden(f"{bot.name} is banned. Only the admin can change it.")
+    return bot
+
+
+def find_bot_to_change(session: Session, name: str, caller: Caller) -> Bot:
+    bot = find_unbanned_bot(session, name, caller)
     if bot.status == "retired":
         raise Conflict(f"{bot.name} is retired. Register a new bot under another name.")
     return bot

@@ -11,11 +11,14 @@ from rymd.ladder.bots import find_bot
 from rymd.ladder.errors import Conflict, Forbidden, Invalid, NotFound
 from rymd.ladder.matches import add_matches
 from rymd.ladder.models import UNFINISHED, Bot, Match
+from rymd.settings import Settings
 
 UNFINISHED_AN_ACCOUNT = 20
 
 
-def create_challenge(session: Session, caller: Caller, names: Sequence[str]) -> Match:
+def create_challenge(
+    session: Session, settings: Settings, caller: Caller, names: Sequence[str]
+) -> Match:
     try:
         bots = [find_bot(session, name) for name in names]
     except NotFound as error:
@@ -26,7 +29,7 @@ def create_challenge(session: Session, caller: Caller, names: Sequence[str]) -> 
         raise Forbidden("At least one of the bots must be yours.")
     now = times.now()
     for bot in bots:
-        _refuse_if_unavailable(bot, caller, now)
+        _refuse_if_unavailable(bot, caller, now, settings.ladder_interval is not None)
     waiting = select(func.count()).where(
         Match.status.in_(UNFINISHED), Match.challenger_id == caller.account_id
     )
@@ -42,11 +45,11 @@ def create_challenge(session: Session, caller: Caller, names: Sequence[str]) -> 
     return session.get_one(Match, match_id)
 
 
-def _refuse_if_unavailable(bot: Bot, caller: Caller, now: float) -> None:
+def _refuse_if_unavailable(bot: Bot, caller: Caller, now: float, ladder_is_on: bool) -> None:
     own = caller.owns(bot)
     if bot.status in ("retired", "banned") or (bot.status != "active" and not own):
         raise Invalid("bots", f"{bot.name} is {bot.status}.")
     if not own and not bot.accepts_challenges:
         raise Forbidden(f"{bot.name} does not accept challenges.")
-    if not own and not quotas.may_be_challenged(bot, now):
+    if not own and not quotas.may_be_challenged(bot, now, ladder_is_on):
         raise Conflict(f"{bot.name} has no room left in its daily limit of matches (by UTC day).")

@@ -12,13 +12,14 @@ from sqlalchemy.orm import Session
 from rymd.game.cards import MIN_SEATS
 from rymd.ladder import quotas, times
 from rymd.ladder.database import ladder_row
-from rymd.ladder.matches import add_matches, void_match
+from rymd.ladder.matches import KINDS, add_matches, void_match
 from rymd.ladder.matchmaking import EARLY, Candidate, draw_tables, next_due
 from rymd.ladder.models import Bot, Match, Seat
 from rymd.settings import Settings
 
 GREETING_LASTS = 30.0
 _WAITING_CONSIDERED = 500
+_LONGEST_HOLD = 10.0
 
 
 @dataclass
@@ -55,14 +56,8 @@ def claim_matches(session: Session, settings: Settings, room: int, rng: Random) 
     if room <= 0:
         return []
     seating = _Seating(session, settings, room, rng)
-    query = select(Match).filter_by(status="queued").order_by(Match.id)
-    waiting = list(session.scalars(query.limit(_WAITING_CONSIDERED)))
-    if len(waiting) == _WAITING_CONSIDERED:
-        # A round of thousands must not hide the challenges and restarts queued behind it.
-        behind = query.where(Match.id > waiting[-1].id, Match.kind != "tournament")
-        waiting += session.scalars(behind.limit(_WAITING_CONSIDERED))
     after_the_ladder = []
-    for match in sorted(waiting, key=lambda match: match.kind == "challenge"):
+    for match in _waiting(session):
         if seating.yields_to_rated_play(match):
             after_the_ladder.append(match)
         else:
@@ -71,6 +66,17 @@ def claim_matches(session: Session, settings: Settings, room: int, rng: Random) 
     for match in after_the_ladder:
         seating.start_or_reserve(match)
     return seating.claims
+
+
+def _waiting(session: Session) -> list[Match]:
+    """Restarts and tournament games, then challenges. No kind can hide another behind it."""
+    query = select(Match).filter_by(status="queued").order_by(Match.id).limit(_WAITING_CONSIDERED)
+    waiting = list(session.scalars(query))
+    if len(waiting) == _WAITING_CONSIDERED:
+        behind = query.where(Match.id > waiting[-1].id)
+        for kind in KINDS:
+            waiting += session.scalars(behind.filter_by(kind=kind))
+    return sorted(waiting, key=lambda match: match.kind == "challenge")
 
 
 def table_size_now(session: Session, settings: Settings) -> int:
@@ -97,6 +103,7 @@ class _Seating:
         self.load: Counter[int] = Counter()
         self.on_the_ladder: set[int] = set()
         self.challenged: set[int] = set()
+        self.challenge_seats = 0
         running = (
             select(Seat.bot_id, Bot.owner_id, Match.kind, Match.challenger_id, func.count())
             .select_from(Match)
@@ -107,15 +114,19 @@ class _Seating:
         )
         for bot_id, owner_id, kind, challenger_id, count in session.execute(running):
             self.load[bot_id] += count
+            self.challenge_seats += count if kind == "challenge" else 0
             if owner_id is not None and kind == "ladder":
                 self.on_the_ladder.add(bot_id)
             elif owner_id not in (None, challenger_id) and kind == "challenge":
                 self.challenged.add(bot_id)
 
     def yields_to_rated_play(self, match: Match) -> bool:
-        """Challenges and rated matches take turns at a bot, so that neither starves."""
+        """Challenges and rated matches take turns, at a bot and at a worker's room."""
         if match.kind != "challenge" or self.interval is None:
             return False
+        if self.challenge_seats >= self.settings.worker_matches:
+            # With two seats or more to each, that is at most half of one worker's matches.
+            return True
         bots = (seat.bot for seat in match.seats)
         return any(b.owed_rated_match and b.status == "active" and self._due(b) for b in bots)
 
@@ -126,15 +137,23 @@ class _Seating:
             void_match(self.session, match, f"{away[0].name} is {away[0].status}.")
             return
         owned = [bot for bot in bots if not bot.is_house and bot not in away]
-        if match.kind == "challenge":
-            others = {bot.id for bot in owned if bot.owner_id != match.challenger_id}
-            if others & self.challenged:
-                return
-            self.challenged |= others
-        free = all(self.load[bot.id] < bot.max_concurrent for bot in owned)
-        # Started or not, the match holds its seats, so later ones cannot starve it.
-        self.load.update(bot.id for bot in owned)
-        if free and len(self.claims) < self.room:
+        others = [
+            b for b in owned if match.kind == "challenge" and b.owner_id != match.challenger_id
+        ]
+        if any(bot.id in self.challenged for bot in others):
+            return
+        busy = [bot for bot in owned if self.load[bot.id] >= bot.max_concurrent]
+        starts = not busy and len(self.claims) < self.room
+        # Started or not, the match holds its seats, so later ones cannot starve it. Only
+        # briefly, though, may a challenge hold another owner's bot idle.
+        held = owned
+        if not starts and others:
+            ready = set(busy) <= set(others)
+            held = [bot for bot in owned if bot not in others or (ready and self._may_wait(bot))]
+        self.load.update(bot.id for bot in held)
+        self.challenged.update(bot.id for bot in held if bot in others)
+        if starts:
+            self.challenge_seats += len(bots) if match.kind == "challenge" else 0
             match.status, match.attempt = "running", match.attempt + 1
             match.lease_until = self.now + self.settings.lease_seconds
             for bot in owned:
@@ -198,8 +217,14 @@ class _Seating:
             slots=min(slots, 1) if self._gap(bot) else slots,
             provisional=bot.provisional,
             last_match=bot.last_match_id,
-            rested=self.now - bot.last_played_at if bot.last_played_at else math.inf,
+            rested=math.inf if bot.owed_rated_match else self._rested(bot),
         )
+
+    def _rested(self, bot: Bot) -> float:
+        return self.now - bot.last_played_at if bot.last_played_at else math.inf
+
+    def _may_wait(self, bot: Bot) -> bool:
+        return not self._due(bot) or self._rested(bot) < _LONGEST_HOLD
 
     def _due(self, bot: Bot) -> bool:
         return bot.due_at <= self.now

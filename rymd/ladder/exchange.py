@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import select
 from sqlalchemy.orm import Session
 
-from rymd.ladder import health, leases, times
+from rymd.ladder import health, leases, quotas, times
 from rymd.ladder.bots import passed_check
 from rymd.ladder.claims import Claim, Contact, claim_matches
 from rymd.ladder.database import locked
@@ -141,9 +141,10 @@ def _no_show(session: Session, no_show: NoShow) -> None:
             names = ", ".join(contact.name for contact, _ in no_show.failures)
             void_match(session, match, f"{names} failed the greeting.")
         if match.kind == "ladder":
-            # The others have not had their turn. One with a daily limit has spent it, though.
+            # The others have not had their turn.
             for bot in (seat.bot for seat in match.seats):
-                if bot.status == "active" and bot.max_matches_per_day is None:
+                if bot.status == "active":
+                    quotas.refund(bot)
                     bot.due_at = min(bot.due_at, times.now())
 
 

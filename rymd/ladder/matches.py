@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import delete, insert, or_, select
+from sqlalchemy import delete, exists, insert, or_, select
 from sqlalchemy.orm import Session
 
 from rymd.ladder import times
@@ -77,5 +77,9 @@ def list_matches(
     if bot is None:
         return newest_first(session, query, Match.id, limit, cursor)
     public = or_(Match.kind != "ladder", Match.status.not_in(UNFINISHED))
+    if tournament_id is not None or status not in (None, "finished"):
+        # Such matches are few, while the bot's history may be long.
+        seated = exists().where(Seat.match_id == Match.id, Seat.bot_id + 0 == bot.id)
+        return newest_first(session, query.where(seated, public), Match.id, limit, cursor)
     query = query.join(Seat).where(Seat.bot_id == bot.id, public)
     return newest_first(session, query, Seat.match_id, limit, cursor)

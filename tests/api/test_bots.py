@@ -128,6 +128,7 @@ def test_only_the_admin_bans_and_unbans(api, farm):
     api.ok("PATCH", "bots/ada-1", {"status": "banned"}, by="admin")
     assert api.call("PATCH", "bots/ada-1", {"status": "active"}, by="ada").status == 403
     assert api.call("POST", "bots/ada-1/check", by="ada").status == 403
+    assert api.call("DELETE", "bots/ada-1", by="ada").status == 403
     assert "ada-1" not in api.call("GET", "leaderboard").text + api.call("GET", "bots").text
     assert api.ok("PATCH", "bots/ada-1", {"status": "active"}, by="admin")["status"] == "active"
 
@@ -138,12 +139,15 @@ def test_a_retired_bot_stays_retired(api, farm):
     assert api.call("PATCH", "bots/ada-1", {"status": "active"}, by="ada").status == 409
 
 
-def test_a_check_revives_an_offline_bot(api, farm, desk):
+def test_only_a_check_revives_an_offline_bot(api, farm, desk):
     api.register("ada-1", farm.add("a", "ada"))
     bot = desk.bot("ada-1")
     with locked(desk.session):
         go_offline(desk.session, bot, "It was down.")
     assert api.get("bots/ada-1", by="ada")["problem"] == "It was down."
+    farm.bots["a"].down = True
+    assert api.call("PATCH", "bots/ada-1", {"status": "active"}, by="ada").status == 422
+    farm.bots["a"].down = False
     assert api.ok("POST", "bots/ada-1/check", by="ada")["status"] == "active"
 
 

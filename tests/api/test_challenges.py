@@ -58,6 +58,8 @@ def test_twenty_unfinished_an_account_and_one_at_a_time_against_another_owners_b
 
 
 def test_others_get_half_of_a_daily_limit(rivals, ladder_time):
+    rivals.ok("PATCH", "bots/bob-1", {"max_matches_per_day": 1}, by="bob")
+    assert challenge(rivals).status == 409
     rivals.ok("PATCH", "bots/bob-1", {"max_matches_per_day": 4}, by="bob")
     assert [challenge(rivals).status for _ in range(3)] == [202, 202, 409]
     assert challenge(rivals, by="bob").status == 202

@@ -21,6 +21,7 @@ MOST_QUERIES = {
     "matches?limit=400": 2,
     "matches?status=void": 2,
     "matches?bot=bot-7&limit=400": 3,
+    "matches?bot=bot-7&status=void": 2,
     "matches/77/replay": 5,
     "replays?bot=bot-7&after=4990": 9,
     f"replays?since={times.rfc3339(4990)}": 6,

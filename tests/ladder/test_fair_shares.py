@@ -1,0 +1,65 @@
+"""However many challenges wait, rated play and tournaments go on."""
+
+from rymd.ladder.database import locked
+from rymd.ladder.matches import add_matches
+
+
+def queue(desk, count, *bots, kind="challenge"):
+    table, challenger = [bot.id for bot in bots], bots[0].owner_id
+    with locked(desk.session):
+        add_matches(desk.session, [table] * count, kind=kind, rated=False, challenger_id=challenger)
+
+
+def kinds_with(name, claims):
+    return [claim.kind for claim in claims if name in (seat.name for seat in claim.seats)]
+
+
+def test_a_challenge_that_waits_for_its_own_bot_does_not_hold_the_other(desk):
+    mine = desk.add_bot("mine", max_concurrent=1, status="paused")
+    victim = desk.add_bot("victim", max_concurrent=1)
+    queue(desk, 3, mine, desk.bot("house-random"))
+    queue(desk, 1, mine, victim)
+    assert kinds_with("victim", desk.claim()) == ["ladder"]
+
+
+def test_a_challenge_holds_a_free_bot_only_briefly_for_a_busy_one(desk, ladder_time):
+    mine = desk.add_bot("mine", status="paused")
+    slow = desk.add_bot("slow", max_concurrent=1)
+    desk.claim()
+    quick = desk.add_bot("quick", max_concurrent=1)
+    desk.finish(desk.claim())
+    queue(desk, 1, mine, slow, quick)
+    assert kinds_with("quick", desk.claim()) == []
+    ladder_time.now += 11
+    assert kinds_with("quick", desk.claim()) == ["ladder"]
+
+
+def test_the_rated_match_that_a_bot_is_owed_does_not_wait_for_new_faces(desk, ladder_time):
+    desk.configure(ladder_interval=0)
+    desk.add_bot("busy", max_concurrent=1, established=True)
+    desk.claim()
+    victim = desk.add_bot("victim", max_concurrent=1, established=True)
+    queue(desk, 3, desk.add_bot("mine", status="paused"), victim)
+    kinds = []
+    for _ in range(6):
+        claims = desk.claim()
+        kinds += kinds_with("victim", claims)
+        desk.finish(claims)
+    assert kinds == ["challenge", "ladder"] * 3
+
+
+def test_hundreds_of_blocked_challenges_hide_no_tournament_game(desk):
+    desk.configure(ladder_interval=None)
+    one, two, three, four = (desk.add_bot(f"bot-{number}") for number in range(4))
+    queue(desk, 520, one, two)
+    queue(desk, 1, three, four, kind="tournament")
+    assert [claim.kind for claim in desk.claim()] == ["tournament", "challenge"]
+
+
+def test_challenges_leave_half_of_a_workers_room_to_the_ladder(desk):
+    desk.configure(worker_matches=10)
+    desk.add_bot("eager", max_concurrent=64)
+    queue(
+        desk, 20, desk.add_bot("mine", max_concurrent=64, status="paused"), desk.bot("house-random")
+    )
+    assert sorted(claim.kind for claim in desk.claim(10)) == ["challenge"] * 5 + ["ladder"] * 5
