@@ -68,5 +68,5 @@ def _variance(before: Rating, k: float, chances: Sequence[float], spread: float)
     luck = evenness * (opponents + 2) / (3 * opponents)
     # Ratings that have come far from the start have further to go, and opponents pass that on.
     # The form is fitted to the simulation in benchmarks/rating_error.py.
-    lag = math.sqrt(k) * (spread / 400) ** 3 / (2 * opponents)
+    lag = (1.5 + (k / 30) ** 2) * (spread / 400) ** 3 / opponents
     return (1 - k * _SLOPE * evenness) ** 2 * before.variance + k * k * (luck + lag)
