@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import func, select, tuple_
+from sqlalchemy import bindparam, func, select
 from sqlalchemy.orm import Session, aliased
 
 from rymd.ladder import elo
@@ -12,6 +12,14 @@ from rymd.ladder.paging import DEFAULT_LIMIT, Page, Query
 from rymd.ladder.replays import sequence_at
 
 STANDINGS_ORDER = (Bot.tier.desc(), Bot.elo.desc(), Bot.id.desc())
+
+# Two plain ranges of the index, which count several times faster than one comparison of pairs.
+_COUNT = select(func.count()).where(Bot.tier == RANKED)
+_RANK = select(
+    _COUNT.where(Bot.elo > bindparam("elo")).scalar_subquery()
+    + _COUNT.where(Bot.elo == bindparam("elo"), Bot.id > bindparam("id")).scalar_subquery()
+    + 1
+)
 
 
 class Standing(NamedTuple):
@@ -82,9 +90,8 @@ def ranks_of(session: Session, bots: Sequence[Bot]) -> dict[int, int]:
     if not ranked:
         return {}
     if len(ranked) == 1:
-        ahead = tuple_(Bot.elo, Bot.id) > (ranked[0].elo, ranked[0].id)
-        count = select(func.count()).where(Bot.tier == RANKED, ahead, Bot.id != ranked[0].id)
-        return {ranked[0].id: session.scalars(count).one() + 1}
+        [bot] = ranked
+        return {bot.id: session.scalars(_RANK, {"elo": bot.elo, "id": bot.id}).one()}
     rank = func.row_number().over(order_by=STANDINGS_ORDER).label("rank")
     everyone = select(Bot.id, rank).where(Bot.tier == RANKED).subquery()
     wanted = select(everyone).where(everyone.c.id.in_([bot.id for bot in ranked]))

@@ -31,6 +31,9 @@ def make_history(settings, bots, matches):
             first = len(session.scalars(select(Bot)).all())
             record = pack_record(record_of(game, "history", [], {}))
             ladder.sequence, ladder.counts = matches, {"rated_seats": 4 * matches}
+            if settings.database_url:
+                # Checking each row's foreign keys would take most of the time.
+                session.execute(text("SET LOCAL session_replication_role = replica"))
             for statement in _statements(first, bots, matches, now):
                 session.execute(text(statement), {"cards": cards, "record": record})
             session.flush()
