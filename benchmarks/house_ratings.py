@@ -67,7 +67,9 @@ def fit_elo(wins: np.ndarray) -> np.ndarray:
 
 
 @click.command(help=__doc__)
-@click.option("--games", default=2000, type=click.IntRange(10), help="For each figure in the table.")
+@click.option(
+    "--games", default=2000, type=click.IntRange(10), help="For each figure in the table."
+)
 def main(games: int) -> None:
     arena = Arena()
     print(
