@@ -31,7 +31,10 @@ def create_app(settings: Settings) -> Flask:
     app = Flask(__name__, static_folder=None)
     app.json = _FastJson(app)
     app.extensions["rymd"] = Service(
-        settings, setup.cards_in_use(settings), setup.admin_token(settings)
+        settings,
+        setup.cards_in_use(settings),
+        setup.admin_token(settings),
+        database.RevisionReader(settings),
     )
     app.config.update(
         SQLALCHEMY_DATABASE_URI=database.database_url(settings),

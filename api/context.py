@@ -9,6 +9,7 @@ from sqlalchemy.orm import Session
 
 from api.slots import Slots
 from rymd.game.cards import CardSet
+from rymd.ladder.database import RevisionReader
 from rymd.ladder.models import Base
 from rymd.settings import Settings
 
@@ -22,6 +23,7 @@ class Service:
     settings: Settings
     cards: CardSet
     admin_token: str = field(repr=False)
+    revision: RevisionReader
     checks: Slots = field(default_factory=lambda: Slots("checks", in_all=48, each=16))
     exports: Slots = field(default_factory=lambda: Slots("downloads", in_all=24, each=12))
 

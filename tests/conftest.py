@@ -4,7 +4,7 @@ import pytest
 from hypothesis import settings as hypothesis_settings
 
 from api.app import create_app
-from api.context import db
+from api.context import db, service
 from rymd.ladder import database, setup, times
 from rymd.settings import Settings
 from tests.support.api import Api
@@ -114,6 +114,7 @@ def make_api():
     for app in apps:
         with app.app_context():
             db.engine.dispose()
+            service().revision.engine.dispose()
 
 
 @pytest.fixture

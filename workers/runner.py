@@ -124,7 +124,8 @@ class Runner:
             wants.checks = MOST_CHECKS - len(self._checks)
             room = self._settings.worker_matches - len(self._matches)
             wants.matches = min(room, _CLAIMS_AT_ONCE) if keeping_up else 0
-        if now - self._renewed_at > self._settings.lease_seconds / 4:
+        # Renewing is also how the worker learns that a match has been cancelled.
+        if now - self._renewed_at > min(1.0, self._settings.lease_seconds / 4):
             wants.renew = list(self._matches)
         if now - self._reported_at > HEARTBEAT_SECONDS / 2:
             cut_off = self._tables.network.cut_off

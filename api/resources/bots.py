@@ -133,10 +133,10 @@ def change_bot(body: dict[str, Any], name: str) -> Any:
     bot = bots.find_bot_to_change(session(), name, caller())
     if body.get("status") == "banned" and not caller().admin:
         raise Forbidden("Only the admin may ban a bot.")
-    url = body.get("url", bot.url)
+    url: str = body.get("url") or bot.url or ""
     # A bot that has not played well since it went offline does not come back unchecked.
     returns = body.get("status") == "active" != bot.status and bot.check_wait is not None
-    checked = returns or url != bot.url
+    checked = returns or body.get("url", bot.url) != bot.url
     label = run_check(url, *_credentials(bot)) if checked else None
     with locked(session()):
         bot = bots.find_bot_to_change(session(), name, caller())

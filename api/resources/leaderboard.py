@@ -6,10 +6,10 @@ from flask import Response, jsonify, request
 from marshmallow import Schema, fields, validate
 
 from api import limits
-from api.context import db, session
+from api.context import service, session
 from api.csv_files import CSV_TOO, csv_response
 from api.parsing import Blueprint, PageQuery, Time, page_of
-from rymd.ladder.database import ladder_row, standings_revision
+from rymd.ladder.database import ladder_row
 from rymd.ladder.standings import leaderboard, leaderboard_at
 
 blueprint = Blueprint("leaderboard", "The standings")
@@ -43,8 +43,12 @@ def answer_if_unchanged() -> Response | None:
     """Runs ahead of parsing and rate limits, since pollers mostly end here."""
     if request.endpoint != "leaderboard.get_leaderboard" or not request.if_none_match:
         return None
-    revision = standings_revision(db.engine)
-    if request.method == "OPTIONS" or not request.if_none_match.contains_weak(revision):
+    revision = service().revision.read()
+    if (
+        request.method == "OPTIONS"
+        or not revision
+        or not request.if_none_match.contains_weak(revision)
+    ):
         return None
     return _tagged(Response(status=304), revision)
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 from sqlalchemy import URL, Connection, Engine, create_engine, event, make_url, select
-from sqlalchemy.exc import DBAPIError, OperationalError
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 from sqlalchemy.orm import Session
 
 import rymd.ladder.tournaments.models  # noqa: F401 (matches refer to its tables)
@@ -32,7 +32,7 @@ def engine_options(settings: Settings) -> dict[str, Any]:
         "hide_parameters": True,
         "json_serializer": lambda value: orjson.dumps(value).decode(),
         "json_deserializer": orjson.loads,
-        "max_overflow": 20,
+        "pool_size": 10,
     }
     if not settings.database_url:
         return options | {"connect_args": {"timeout": LOCK_WAIT_SECONDS}}
@@ -76,15 +76,27 @@ def ladder_row(session: Session) -> Ladder:
     return session.get_one(Ladder, 1)
 
 
-def standings_revision(engine: Engine) -> str:
-    """Asks the driver directly: a session costs more than all the rest of a 304."""
-    try:
-        with closing(engine.raw_connection()) as connection:
-            cursor = connection.cursor()
-            cursor.execute("SELECT revision FROM ladder")
-            return str(cursor.fetchall()[0][0])
-    except engine.dialect.loaded_dbapi.OperationalError as error:
-        raise OperationalError(None, None, error) from None
+class RevisionReader:
+    """Reads the standings' revision in one round trip: no session, transaction or ping."""
+
+    def __init__(self, settings: Settings) -> None:
+        options = engine_options(settings) | {
+            "pool_pre_ping": False,
+            "pool_size": 4,
+            "max_overflow": 0,
+        }
+        self.engine = create_engine(database_url(settings), isolation_level="AUTOCOMMIT", **options)
+
+    def read(self) -> str | None:
+        """None if that fails, and then the usual way will do better or say why not."""
+        try:
+            with closing(self.engine.raw_connection()) as connection:
+                cursor = connection.cursor()
+                cursor.execute("SELECT revision FROM ladder")
+                return str(cursor.fetchall()[0][0])
+        except (self.engine.dialect.loaded_dbapi.Error, SQLAlchemyError):
+            self.engine.dispose()
+            return None
 
 
 def standings_changed(session: Session) -> None:

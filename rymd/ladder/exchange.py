@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
-from random import SystemRandom
+from random import Random
 from typing import Any
 
 from sqlalchemy import select
@@ -98,7 +98,7 @@ def exchange(
         return Orders(
             versions,
             lost,
-            claim_matches(session, settings, wants.matches, SystemRandom()),
+            claim_matches(session, settings, wants.matches, Random()),
             _claim_checks(session, settings, wants.checks),
         )
 

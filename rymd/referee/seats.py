@@ -26,9 +26,16 @@ class HttpSeat:
         self._client = client
         self._url = parse_url(url)
         self._signer = Signer(secret) if secret else None
+        self._history: object = None
+        self._encoded: list[orjson.Fragment] = []
 
     def ask(self, view: View) -> Awaitable[Any]:
-        body = orjson.dumps(view)
+        # History is most of a view, and in one match it only grows.
+        if (history := view["history"]) is not self._history:
+            self._history, self._encoded = history, []
+        for entry in history[len(self._encoded) :]:
+            self._encoded.append(orjson.Fragment(orjson.dumps(entry)))
+        body = orjson.dumps({**view, "history": self._encoded})
         headers = self._signer.headers(body) if self._signer else None
         return self._client.call(self._url, body, headers)
 

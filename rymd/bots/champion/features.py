@@ -42,7 +42,8 @@ def inputs(known: Knowledge) -> Inputs:
     def renamed(counts: Array) -> Array:
         """Takes and gives (card, rival, seat, table)."""
         rows = counts.swapaxes(0, 1).reshape(counts.shape[1], -1)
-        return rows.take(flat, axis=1).reshape(-1, *cards.shape).swapaxes(0, 1)
+        taken: Array = rows.take(flat, axis=1)
+        return taken.reshape(-1, *cards.shape).swapaxes(0, 1)
 
     ships = renamed(known.ships[:, known.around])
     tops = top_colours(renamed(known.tops[:, known.around]))

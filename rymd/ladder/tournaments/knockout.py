@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Sequence
 
 from rymd.ladder.tournaments.seating import Round, spread
-from rymd.ladder.tournaments.standings import Table, better_half
+from rymd.ladder.tournaments.standings import Table, better_halves
 
 
 def next_round(field: int, size: int, played: Sequence[Table]) -> Round:
-    out = {seed for table in played for seed in set(table.seeds) - set(better_half(table))}
+    halves = zip(played, better_halves(played), strict=True)
+    out = {seed for table, through in halves for seed in table.seeds if seed not in through}
     return _pair((seed for seed in range(field) if seed not in out), size)
 
 

@@ -14,7 +14,7 @@ from rymd.ladder.models import Account, Bot
 from rymd.ladder.paging import DEFAULT_LIMIT, Page, newest_first, parse_id
 from rymd.ladder.tournaments.models import Entrant, StoredTable, Tournament
 from rymd.ladder.tournaments.rounds import TABLE_COLUMNS
-from rymd.ladder.tournaments.standings import POINT, Table, Tally, better_half, standings
+from rymd.ladder.tournaments.standings import POINT, Table, Tally, better_halves, standings
 from rymd.text import printable
 
 # A page of reports ends early once it holds this many matches and entrants.
@@ -130,12 +130,14 @@ def _report(
     names = [entrant.name for entrant in field]
     if not tables:
         return Report(tournament, names, [], [])
+    knockout, played = tournament.format == "knockout", [table for table, _ in tables]
+    halves = better_halves(played) if knockout else [[] for _ in played]
+    rows = [(*row, half) for row, half in zip(tables, halves, strict=True)]
     rounds = [
-        _round(tournament, number, names, list(rows))
-        for number, rows in groupby(tables, key=lambda row: row[0].round)
+        _round(tournament, number, names, list(own))
+        for number, own in groupby(rows, key=lambda row: row[0].round)
     ]
-    knockout = tournament.format == "knockout"
-    tallies = standings(len(field), (table for table, _ in tables), knockout)
+    tallies = standings(len(field), played, knockout)
     ranked = [_standing(rank, t, field[t.seed], knockout) for rank, t in enumerate(tallies, 1)]
     return Report(tournament, names, rounds, ranked)
 
@@ -149,17 +151,20 @@ def _standing(rank: int, tally: Tally, entrant: Any, knockout: bool) -> Standing
 
 
 def _round(
-    tournament: Tournament, number: int, names: list[str], rows: list[tuple[Table, list[int]]]
+    tournament: Tournament,
+    number: int,
+    names: list[str],
+    rows: list[tuple[Table, list[int], list[int]]],
 ) -> RoundReport:
     status, knockout = _round_status(tournament, number), tournament.format == "knockout"
     tables = []
-    for table, matches in rows:
-        through = better_half(table) if knockout and status == "finished" else []
+    for table, matches, half in rows:
+        through = half if status == "finished" else []
         through = through[:1] if number == tournament.round_count else through
         points = [twelfths / POINT for twelfths in table.twelfths]
         bots, going_on = ([names[seed] for seed in seeds] for seeds in (table.seeds, through))
         tables.append(TableReport(bots, matches, points, list(table.vp), table.games, going_on))
-    seated = {seed for table, _ in rows for seed in table.seeds}
+    seated = {seed for table, *_ in rows for seed in table.seeds}
     idle = [name for seed, name in enumerate(names) if seed not in seated]
     return RoundReport(number, status, tables, [] if knockout and number > 1 else idle)
 

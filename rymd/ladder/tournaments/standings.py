@@ -25,9 +25,8 @@ class Tally:
     vp: int = 0
     games: int = 0
     round: int = 0
-    """The latest round in which it has a seat, with its totals there."""
+    """The latest round in which it has a seat, with its points there."""
     round_twelfths: int = 0
-    round_vp: int = 0
 
 
 def twelfths_of(places: Sequence[int]) -> list[int]:
@@ -40,23 +39,35 @@ def standings(field: int, tables: Iterable[Table], knockout: bool = False) -> li
     """Best first. The tables come in order of rounds."""
     tallies = [Tally(seed) for seed in range(field)]
     for table in tables:
-        for seed, twelfths, vp in zip(table.seeds, table.twelfths, table.vp, strict=True):
-            tally = tallies[seed]
-            tally.twelfths += twelfths
-            tally.vp += vp
-            tally.games += table.games
-            tally.round, tally.round_twelfths, tally.round_vp = table.round, twelfths, vp
+        _count(table, [tallies[seed] for seed in table.seeds])
     if not knockout:
         return sorted(tallies, key=lambda t: (-t.twelfths / (t.games or 1), -t.vp, t.seed))
     for tally in tallies:
         # No seat yet means a bye through the first round.
         tally.round = tally.round or 2
-    # That round's VP, since a bye would otherwise lose nearly every tie.
-    return sorted(tallies, key=lambda t: (-t.round, -t.round_twelfths, -t.round_vp, t.seed))
+    return sorted(tallies, key=_knockout_order)
 
 
-def better_half(table: Table) -> list[int]:
-    """The seeds that go on from a knockout table, best first."""
-    rows = zip(table.twelfths, table.vp, table.seeds, strict=True)
-    best = sorted(rows, key=lambda row: (-row[0], -row[1], row[2]))
-    return [seed for _, _, seed in best[: (len(best) + 1) // 2]]
+def better_halves(tables: Iterable[Table]) -> list[list[int]]:
+    """For each knockout table, the seeds that go on, best first. They come in order of rounds."""
+    tallies: dict[int, Tally] = {}
+    halves = []
+    for table in tables:
+        seated = [tallies.setdefault(seed, Tally(seed)) for seed in table.seeds]
+        _count(table, seated)
+        best = sorted(seated, key=_knockout_order)
+        halves.append([tally.seed for tally in best[: (len(best) + 1) // 2]])
+    return halves
+
+
+def _count(table: Table, seated: Sequence[Tally]) -> None:
+    for tally, twelfths, vp in zip(seated, table.twelfths, table.vp, strict=True):
+        tally.twelfths += twelfths
+        tally.vp += vp
+        tally.games += table.games
+        tally.round, tally.round_twelfths = table.round, twelfths
+
+
+def _knockout_order(tally: Tally) -> tuple[float, ...]:
+    # By the game, which is the order of total VP except that a bye costs no tie.
+    return -tally.round, -tally.round_twelfths, -tally.vp / (tally.games or 1), tally.seed

@@ -10,7 +10,7 @@ import pytest
 
 from rymd.ladder.tournaments import round_robin, swiss
 from rymd.ladder.tournaments.formats import FORMATS, MOST_MATCHES, Shape
-from rymd.ladder.tournaments.standings import Table, better_half, standings, twelfths_of
+from rymd.ladder.tournaments.standings import Table, better_halves, standings, twelfths_of
 
 FIELDS = range(2, 65)
 every_size = pytest.mark.parametrize("size", [2, 3, 4])
@@ -138,16 +138,17 @@ def test_a_swiss_round_of_thousands_has_no_rematch():
 def test_the_better_half_goes_on_and_the_last_table_decides(size):
     for field in FIELDS:
         rounds = play("knockout", field, size, luck=field)
-        still_in = set(range(field))
+        still_in, halves = set(range(field)), iter(better_halves(flat(rounds)))
         for number, tables in enumerate(rounds):
             byes = still_in - set(seated(tables))
             assert set(seated(tables)) <= still_in
             assert byes == (set(range(len(byes))) if number == 0 else set())
-            assert all(len(better_half(table)) == -(-len(table.seeds) // 2) for table in tables)
-            still_in = byes | {seed for table in tables for seed in better_half(table)}
-        [final] = rounds[-1]
+            through = [next(halves) for _ in tables]
+            assert list(map(len, through)) == [-(-len(table.seeds) // 2) for table in tables]
+            still_in = byes.union(*through)
+        [finalists] = through
         assert not byes
-        assert standings(field, flat(rounds), knockout=True)[0].seed == better_half(final)[0]
+        assert standings(field, flat(rounds), knockout=True)[0].seed == finalists[0]
 
 
 @every_size
@@ -182,8 +183,13 @@ def test_standings_go_by_points_a_game_then_vp_then_seed():
     assert [tally.seed for tally in standings(6, tables)] == [4, 3, 0, 1, 2, 5]
 
 
+def test_total_vp_breaks_a_knockout_tie():
+    first = [Table(1, [0, 3], [24, 0], [50, 9], 2), Table(1, [1, 2], [24, 0], [60, 9], 2)]
+    assert better_halves([*first, Table(2, [0, 1], [12, 12], [41, 40], 2)])[-1] == [1]
+
+
 def test_a_bye_does_not_cost_a_knockout_tie():
-    tables = [Table(1, [1, 2], [24, 0], [50, 10], 2), Table(2, [0, 1], [12, 12], [41, 40], 2)]
+    tables = [Table(1, [1, 2], [24, 0], [40, 10], 2), Table(2, [0, 1], [12, 12], [41, 40], 2)]
     assert [tally.seed for tally in standings(3, tables, knockout=True)] == [0, 1, 2]
 
 
