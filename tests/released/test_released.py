@@ -1,0 +1,54 @@
+"""What a release stored still opens, whole. The numbered folders never change."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from rymd import load_cards, read_replays, verify_replay
+from rymd.ladder import database, setup
+from rymd.ladder.audit import audit_ladder
+from rymd.settings import Settings
+from tests.support.desk import Desk
+from tests.support.processes import environment
+
+pytestmark = pytest.mark.parametrize(
+    "release", sorted(Path(__file__).parent.glob("[0-9]*")), ids=lambda folder: folder.name
+)
+
+
+def only_what_was_there(now, then):
+    """Later releases may add fields."""
+    if isinstance(then, dict):
+        return {key: only_what_was_there(now[key], value) for key, value in then.items()}
+    if isinstance(then, list):
+        return [only_what_was_there(*pair) for pair in zip(now, then, strict=True)]
+    return now
+
+
+def test_its_card_set_and_replays(release):
+    replays = list(read_replays(release / "replays.jsonl"))
+    games = [verify_replay(replay) for replay in replays]
+    assert [game.scores() for game in games] == [[r["score"] for r in x["result"]] for x in replays]
+    assert load_cards(release / "cards.json") == games[0].cards
+
+
+def test_its_database_gives_the_same_answers_and_plays_on(release, tmp_path, make_api):
+    settings = Settings.from_environment(environment(tmp_path, ladder_interval=0))
+    settings.data.mkdir()
+    with closing(sqlite3.connect(settings.database_file)) as stored:
+        stored.executescript((release / "database.sql").read_text())
+    setup.migrate(settings)
+    api, recorded = make_api(settings), json.loads((release / "answers.json").read_text())
+    api.tokens["ada"] = recorded["token"]
+
+    for path, then in recorded["answers"].items():
+        assert only_what_was_there(api.get(path, by="ada"), then) == then, path
+
+    with setup.opened(settings) as engine, database.open_session(engine) as session:
+        before = api.finished()
+        Desk(session, settings).play(3)
+        report = audit_ladder(session, lambda *_: None)
+    assert (report.matches, report.first_differences) == (before + 3, [])
