@@ -10,7 +10,7 @@ run: $(VENV)/.installed
 	RYMD_LADDER_INTERVAL=$${RYMD_LADDER_INTERVAL:-5} exec $(BIN)/rymd serve --local $(ARGS)
 
 test: $(VENV)/.installed-dev
-	$(BIN)/pytest -n 2 $(ARGS)
+	$(BIN)/pytest -n 2 --dist worksteal $(ARGS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

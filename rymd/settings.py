@@ -160,5 +160,7 @@ def _refuse_misspellings(environ: Mapping[str, str]) -> None:
     known = [name.removeprefix("RYMD_") for name in _PARSERS]
     for name in environ:
         if name.startswith("RYMD_") and name not in _PARSERS:
-            for meant in difflib.get_close_matches(name.removeprefix("RYMD_"), known, 1, 0.85):
+            rest = name.removeprefix("RYMD_")
+            shortened = [meant for meant in known if meant.startswith(f"{rest}_")]
+            for meant in shortened or difflib.get_close_matches(rest, known, 1, 0.85):
                 raise SettingsError(f"{name} is not a setting. Did you mean RYMD_{meant}?")

@@ -1,4 +1,5 @@
 import os
+import signal
 
 import pytest
 from hypothesis import settings as hypothesis_settings
@@ -15,6 +16,8 @@ from tests.support.servers import Postgres, Redis, find_program
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis_settings.load_profile("seeded")
+# A run started in the background ignores Ctrl-C, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -52,6 +52,7 @@ def test_a_good_value(name, text, value):
         ("RYMD_REDIS_URL", "localhost:6379"),
         ("RYMD_LOG_LEVEL", "loud"),
         ("RYMD_LADER_INTERVAL", "5"),
+        ("RYMD_INVITE", "hunter2"),
     ],
 )
 def test_a_wrong_value_is_named_and_a_secret_is_not_repeated(name, text):

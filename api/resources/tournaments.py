@@ -96,6 +96,7 @@ class TournamentStandingSchema(Schema):
     owner = fields.String(required=True, allow_none=True)
     points = fields.Float(required=True)
     games = fields.Integer(required=True)
+    points_per_game = fields.Float(required=True)
     vp = fields.Integer(required=True)
     seed = fields.Integer(required=True)
     elo = fields.Float(required=True, metadata=_about("At the start."))

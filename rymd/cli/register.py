@@ -68,6 +68,7 @@ def _sign_in(server: str, owner: str, given: str | None, invite: str | None) -> 
             # A saved token may be left from a ladder that has since started afresh.
             if given or error.status != 401:
                 raise
+            note(f"The saved token was refused. If {printable(owner)} has a new one, give --token.")
         else:
             if account.lower() != owner.lower():
                 raise click.UsageError(printable(f"The token is {account}'s, not {owner}'s."))

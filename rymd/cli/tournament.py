@@ -172,18 +172,26 @@ def _path(tournament_id: str) -> str:
 
 
 def _as_admin(server: str, token: str | None, data: Path | None) -> Remote:
-    where = ""
+    where, source = "", "--token, RYMD_ADMIN_TOKEN or RYMD_TOKEN"
     # This machine's token is never sent to another.
     if not token and is_loopback(urlsplit(server).hostname or ""):
         file = (data or Path(os.getenv("RYMD_DATA") or Settings.data)).expanduser() / "admin-token"
         with suppress(OSError, UnicodeError):
             token = file.read_text(encoding="utf-8-sig").strip()
         where = f", or name the ladder's folder with --data ({printable(file)} has none)"
+        source = f"{printable(file)}. If it runs on another folder, name that with --data"
     if not token:
         raise click.UsageError(
             f"This needs the admin token. Give it with --token or RYMD_ADMIN_TOKEN{where}."
         )
-    return Remote(server, token)
+    ladder = Remote(server, token)
+    try:
+        ladder.get("/accounts/me")
+    except LadderError as error:
+        if error.status != 401:
+            raise
+        raise LadderError(f"The ladder refused the admin token from {source}.") from None
+    return ladder
 
 
 def _report(ladder: Remote, found: Tournament, watch: bool, as_json: bool) -> None:

@@ -17,6 +17,8 @@ def back_up(settings: Settings, file: Path) -> None:
         require_migrated(settings)
     if str(file.resolve()).startswith(str(settings.database_file.resolve())):
         raise RymdError(f"{file} would replace the ladder's own files. Choose another name.")
+    if file.is_file() and not _is_empty_or_a_database(file):
+        raise RymdError(f"{file} exists and is no backup. Choose another name.")
     # An earlier backup is replaced only by a whole new one.
     draft = file.with_name(f".{file.name}.{os.getpid()}")
     try:
@@ -30,3 +32,11 @@ def back_up(settings: Settings, file: Path) -> None:
         raise RymdError(f"Cannot write {file}: {getattr(error, 'strerror', error)}") from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _is_empty_or_a_database(file: Path) -> bool:
+    try:
+        with file.open("rb") as existing:
+            return existing.read(15) in (b"", b"SQLite format 3")
+    except OSError:
+        return False

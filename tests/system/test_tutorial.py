@@ -14,7 +14,7 @@ from tests.support.processes import kill
 from tests.support.servers import free_port, wait_for
 
 TUTORIAL = (REPO / "docs/tutorial.md").read_text()
-RANKED = re.compile(r"^ *\d+  ada-1 ", re.MULTILINE)
+RANKED = re.compile(r"^ *\d+  bea-1 ", re.MULTILINE)
 # The commands that keep running, and what each prints when the reader would go on.
 KEEP_RUNNING = {
     "rymd bot serve": re.compile("Serving"),
@@ -69,8 +69,8 @@ def press_ctrl_c(process):
 
 def test_the_tutorial_leads_from_an_empty_folder_to_a_rank(tmp_path):
     bot_port, ladder_port = free_port(), free_port()
-    ports = {"9000": str(bot_port), "8000": str(ladder_port)}
-    text = re.sub("9000|8000", lambda found: ports[found[0]], TUTORIAL)
+    ports = {"9001": str(bot_port), "8000": str(ladder_port)}
+    text = re.sub("9001|8000", lambda found: ports[found[0]], TUTORIAL)
     with ExitStack() as exits:
         reader = Reader(tmp_path, ladder_port, exits)
         for language, block in re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL):
@@ -79,7 +79,7 @@ def test_the_tutorial_leads_from_an_empty_folder_to_a_rank(tmp_path):
             else:
                 for command in block.splitlines():
                     reader.type(command)
-        assert Api(f"http://127.0.0.1:{ladder_port}").get("bots/ada-1")["rank"] is not None
+        assert Api(f"http://127.0.0.1:{ladder_port}").get("bots/bea-1")["rank"] is not None
 
     weakness = reader.printed["rymd duel bot.py collector"].splitlines()
     assert {line.split()[0] for line in weakness[1:3]} == {"power", "crystals"}

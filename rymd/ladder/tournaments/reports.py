@@ -27,6 +27,7 @@ class Standing(NamedTuple):
     owner: str | None
     points: float
     games: int
+    points_per_game: float
     vp: int
     seed: int
     elo: float
@@ -143,7 +144,8 @@ def _report(
 
 
 def _standing(rank: int, tally: Tally, entrant: Any, knockout: bool) -> Standing:
-    totals = tally.twelfths / POINT, tally.games, tally.vp
+    points = tally.twelfths / POINT
+    totals = points, tally.games, points / (tally.games or 1), tally.vp
     reached = tally.round if knockout else None
     return Standing(
         rank, entrant.name, entrant.owner, *totals, tally.seed + 1, entrant.elo, reached
