@@ -4,8 +4,8 @@ import asyncio
 import logging
 import secrets
 import time
+from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
-from functools import partial
 
 from rymd.game.cards import CardSet
 from rymd.game.state import Game
@@ -57,16 +57,16 @@ class Tables:
             self.network.expect_answers(contact for contact, _ in remote)
             clients = {contact.bot_id: client for contact, client in remote}
             seed = secrets.token_hex(32)
-            confirm = partial(self.network.confirm, remote, since=time.monotonic())
+            game = Game(len(claim.seats), seed, self._cards)
             outcome = await play_match(
-                Game(len(claim.seats), seed, self._cards),
+                game,
                 seed,
                 [self._seat(contact, clients.get(contact.bot_id)) for contact in claim.seats],
                 match_id=str(claim.match_id),
                 attempt=claim.attempt,
                 control=self._control,
                 clock=self.clock,
-                on_silence=confirm if claim.attempt <= _EXCUSED_IN_PLAY else None,
+                on_silence=self._judge_of_silence(claim, game, remote),
             )
         _log_outcome(claim, outcome)
         self._clerk.news.played.append(Played(claim, outcome))
@@ -87,6 +87,21 @@ class Tables:
         log.info("bot=%s %s its check", contact.name, "failed" if report.problem else "passed")
         self._clerk.news.checked.append(report)
         self._clerk.wanted.set()
+
+    def _judge_of_silence(
+        self, claim: Claim, game: Game, remote: list[tuple[Contact, BotClient]]
+    ) -> Callable[[int], Awaitable[None]] | None:
+        began, first_time = time.monotonic(), True
+
+        async def judge(silent: int) -> None:
+            nonlocal first_time
+            await self.network.confirm(remote, since=began)
+            # The network works now, but a short outage may be over by the time of the probe.
+            if first_time and silent > 1 and game.step > 1 and claim.attempt < _EXCUSED_IN_PLAY:
+                raise OwnTrouble("several bots fell silent at the same step")
+            first_time = False
+
+        return judge if claim.attempt <= _EXCUSED_IN_PLAY else None
 
     async def _client_for(self, contact: Contact, stack: AsyncExitStack) -> BotClient:
         if not contact.one_at_a_time:

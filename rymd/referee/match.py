@@ -51,12 +51,13 @@ async def play_match(
     attempt: int = 1,
     control: TimeControl | None = None,
     clock: FairClock | None = None,
-    on_silence: Callable[[], Awaitable[None]] | None = None,
+    on_silence: Callable[[int], Awaitable[None]] | None = None,
     before_step: Callable[[], Awaitable[None]] | None = None,
 ) -> Outcome:
     """Plays a new game to its end. A seat of None forfeits from step 0.
 
-    `on_silence` runs after a step in which no timed seat answered, and may raise `OwnTrouble`.
+    `on_silence` is told how many timed seats were asked at a step in which none answered, and
+    may raise `OwnTrouble`.
     `before_step` runs off the clock.
     """
     control = control or TimeControl()
@@ -77,7 +78,7 @@ async def play_match(
             await asyncio.gather(*turns, return_exceptions=True)
             raise
         if on_silence and 0 < referee.silent == asked:
-            await on_silence()
+            await on_silence(asked)
     faults = sorted(referee.faults, key=lambda fault: (fault["step"], fault["seat"]))
     record = record_of(game, seed, faults, referee.forfeit_steps)
     return Outcome(record, faults, [player.latencies for player in players])

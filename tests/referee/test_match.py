@@ -159,7 +159,7 @@ def test_a_bot_whose_server_gave_up_during_our_stall_is_asked_again():
 
 
 def test_silence_that_turns_out_to_be_our_own_ends_the_match_with_no_result():
-    async def our_network_is_down():
+    async def our_network_is_down(silent):
         raise OwnTrouble("no network")
 
     with dead_url() as url, pytest.raises(OwnTrouble):

@@ -1,6 +1,7 @@
 """Many bots behind one real HTTP server, each with behaviour that a test can change."""
 
 import asyncio
+import gc
 import threading
 from dataclasses import dataclass, field
 
@@ -27,6 +28,8 @@ class FarmBot:
 
 class Farm:
     def __init__(self):
+        # Collecting a long test run's heap takes seconds on a busy machine, and stalls these bots.
+        gc.freeze()
         self.bots = {}
         self._loop = asyncio.new_event_loop()
         app = web.Application()

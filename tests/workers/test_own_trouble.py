@@ -2,6 +2,7 @@
 
 import signal
 import time
+from functools import partial
 
 from tests.support.servers import wait_for
 from tests.support.witnessed import Verdict, Witnesses, busy_ladder, come_to_rest, metrics, total
@@ -90,3 +91,21 @@ def test_a_worker_that_loses_its_network_moves_no_rating(live_ladder, farm):
     bots.wait_for_matches()
     come_to_rest(ladder)
     assert not any(seat["forfeit"] for match in ladder.items("matches") for seat in match["seats"])
+
+
+def test_a_silence_that_is_over_before_the_probe_costs_nobody_a_fault(live_ladder, farm):
+    ladder = live_ladder(ladder_interval="off", move_timeout_ms=3000, reserve_ms=0).serve()
+
+    def silent_at_step_6(bot, view):
+        bot.delay = 4 if (view["match"]["attempt"], view["step"]) == (1, 5) else 0
+        return view["legal"][0]
+
+    for owner in ("ada", "bea"):
+        bot = farm.add(owner, owner)
+        bot.move = partial(silent_at_step_6, bot)
+        ladder.register(f"{owner}-1", bot)
+    match = ladder.ok("POST", "matches", {"bots": ["ada-1", "bea-1"]}, by="ada")["id"]
+
+    wait_for(ladder.finished, "the match")
+    assert ladder.get(f"matches/{match}/replay")["faults"] == []
+    assert farm.bots["ada"].views[-1]["match"]["attempt"] == 2
