@@ -101,6 +101,7 @@ class TournamentStandingSchema(Schema):
     seed = fields.Integer(required=True)
     elo = fields.Float(required=True, metadata=_about("At the start."))
     round_reached = fields.Integer(required=True, allow_none=True)
+    forfeits = fields.Integer(required=True, metadata=_about("How many of its games."))
 
 
 class TableSchema(Schema):

@@ -206,6 +206,7 @@ def upgrade() -> None:
         sa.Column("seeds", sa.JSON(), nullable=False),
         sa.Column("twelfths", sa.JSON(), nullable=False),
         sa.Column("vp", sa.JSON(), nullable=False),
+        sa.Column("forfeits", sa.JSON(), nullable=False),
         sa.Column("games", sa.Integer(), nullable=False),
         sa.Column("matches", sa.JSON(), nullable=False),
         sa.ForeignKeyConstraint(

@@ -10,7 +10,6 @@ from urllib.parse import quote, urlencode, urlsplit
 
 import click
 
-from rymd.cli.saved_tokens import saved_token
 from rymd.errors import RymdError
 from rymd.text import field_errors, printable
 
@@ -78,16 +77,6 @@ class Remote:
         local = urlsplit(server).hostname in ("localhost", "127.0.0.1", "::1")
         proxies = urllib.request.ProxyHandler({} if local else None)
         self._opener = urllib.request.build_opener(proxies, _NoRedirects)
-
-    @classmethod
-    def signed_in(cls, server: str, token: str | None) -> "Remote":
-        """With the token given, or else the one saved for the server."""
-        token = token or saved_token(server)
-        if not token:
-            raise click.UsageError(
-                f"No token is saved for {server}. Give one with --token or RYMD_TOKEN."
-            )
-        return cls(server, token)
 
     def get(self, path: str, **query: Any) -> Any:
         return self.send("GET", path, query=query)

@@ -15,16 +15,13 @@ def token_file() -> Path:
     return user_config_path("rymd") / "tokens.json"
 
 
-def saved_token(server: str, account: str | None = None) -> str | None:
-    """The account's token, or with no account given, the one saved last for the server."""
-    tokens = _read().get(server, {})
-    return tokens.get(account.lower()) if account else next(reversed(tokens.values()), None)
+def saved_token(server: str, account: str) -> str | None:
+    return _read().get(server, {}).get(account.lower())
 
 
 def save_token(server: str, account: str, token: str) -> None:
     servers, path = _read(), token_file()
-    others = {name: t for name, t in servers.get(server, {}).items() if name != account.lower()}
-    servers[server] = {**others, account.lower(): token}
+    servers.setdefault(server, {})[account.lower()] = token
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # mkstemp gives mode 600, and the rename keeps a crash from losing the older tokens.

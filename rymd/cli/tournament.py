@@ -172,6 +172,19 @@ def _path(tournament_id: str) -> str:
 
 
 def _as_admin(server: str, token: str | None, data: Path | None) -> Remote:
+    token, source = _admin_token(server, token, data)
+    ladder = Remote(server, token)
+    try:
+        ladder.get("/accounts/me")
+    except LadderError as error:
+        if error.status != 401:
+            raise
+        raise LadderError(f"The ladder refused the admin token from {source}.") from None
+    return ladder
+
+
+def _admin_token(server: str, token: str | None, data: Path | None) -> tuple[str, str]:
+    """The token, and where it came from."""
     where, source = "", "--token, RYMD_ADMIN_TOKEN or RYMD_TOKEN"
     # This machine's token is never sent to another.
     if not token and is_loopback(urlsplit(server).hostname or ""):
@@ -184,14 +197,7 @@ def _as_admin(server: str, token: str | None, data: Path | None) -> Remote:
         raise click.UsageError(
             f"This needs the admin token. Give it with --token or RYMD_ADMIN_TOKEN{where}."
         )
-    ladder = Remote(server, token)
-    try:
-        ladder.get("/accounts/me")
-    except LadderError as error:
-        if error.status != 401:
-            raise
-        raise LadderError(f"The ladder refused the admin token from {source}.") from None
-    return ladder
+    return token, source
 
 
 def _report(ladder: Remote, found: Tournament, watch: bool, as_json: bool) -> None:

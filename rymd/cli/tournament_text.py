@@ -116,11 +116,12 @@ def _standings(tournament: Tournament) -> str:
             row["games"],
             row["vp"],
             row["seed"],
+            row["forfeits"] or "",
         ]
         for row in tournament["standings"]
     ]
     decisive = "reached" if knockout else "a game"
-    head = ["rank", "bot", "owner", decisive, "points", "games", "VP", "seed"]
+    head = ["rank", "bot", "owner", decisive, "points", "games", "VP", "seed", "forfeits"]
     return table(head, rows, {1, 2, 3} if knockout else {1, 2})
 
 

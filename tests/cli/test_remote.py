@@ -67,9 +67,9 @@ def test_tokens_are_kept_by_server_and_account_for_the_user_alone(tmp_path, monk
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
     for saved in [("one", "Ada", "1"), ("one", "bo", "2"), ("two", "ada", "3")]:
         save_token(*saved)
-    assert [saved_token("one", "ADA"), saved_token("one"), saved_token("two")] == ["1", "2", "3"]
-    assert saved_token("three") is saved_token("two", "bo") is None
+    asked = [("one", "ADA"), ("one", "bo"), ("two", "ada"), ("three", "ada"), ("two", "bo")]
+    assert [saved_token(*each) for each in asked] == ["1", "2", "3", None, None]
     assert token_file().stat().st_mode & 0o777 == 0o600
     token_file().write_text("[]")
     with pytest.raises(RymdError, match=r"tokens\.json must look like"):
-        saved_token("one")
+        saved_token("one", "ada")

@@ -72,6 +72,17 @@ def test_a_tournament_s_page_follows_it_to_its_end(api, desk, form):
     assert f"{winner} wins" in read(api, f"{path}/projector?round={done['round_count']}")
 
 
+def test_the_standings_count_a_bot_s_forfeits(api, desk):
+    organiser = Organiser(api, desk)
+    organiser.add_bots(3)
+    started = organiser.start(format="round_robin", table_size=2, games=2)
+    organiser.set("bot-1", status="paused")
+    organiser.play_out()
+    assert re.findall(r"\d+ forfeits?", read(api, f"/tournaments/{started['id']}")) == [
+        "4 forfeits"
+    ]
+
+
 def test_the_projector_s_standings_stop_at_its_round(api, desk):
     organiser = Organiser(api, desk)
     organiser.add_bots(4)

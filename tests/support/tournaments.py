@@ -65,7 +65,7 @@ class Organiser:
 def check_against_matches(api, tournament):
     """Works a finished tournament's standings out again from its matches, and returns those."""
     matches = {match["id"]: match for match in api.items(f"matches?tournament={tournament['id']}")}
-    points, games, vp, listed = Counter(), Counter(), Counter(), []
+    points, games, vp, forfeits, listed = Counter(), Counter(), Counter(), Counter(), []
     for table in (table for one in tournament["rounds"] for table in one["tables"]):
         assert len(table["matches"]) == tournament["games"]
         listed += table["matches"]
@@ -78,6 +78,7 @@ def check_against_matches(api, tournament):
                 points[seat["bot"]] += beaten / len(others)
                 games[seat["bot"]] += 1
                 vp[seat["bot"]] += seat["score"]
+                forfeits[seat["bot"]] += seat["forfeit"]
     assert tournament["status"] == "finished"
     assert sorted(listed) == sorted(matches)
     assert len(matches) == tournament["match_count"] == tournament["matches_ended"]
@@ -86,6 +87,7 @@ def check_against_matches(api, tournament):
     for row in rows:
         assert abs(row["points"] - points[row["bot"]]) < 1e-9
         assert (row["games"], row["vp"]) == (games[row["bot"]], vp[row["bot"]])
+        assert row["forfeits"] == forfeits[row["bot"]]
     if tournament["format"] != "knockout":
         keys = [(round(r["points"] / (r["games"] or 1), 9), r["vp"], r["elo"]) for r in rows]
         assert keys == sorted(keys, reverse=True)

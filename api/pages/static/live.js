@@ -101,7 +101,7 @@ function showConnection() {
   const button = document.getElementById("live-switch");
   const lost = live.wait > POLL_MS;
   button.classList.toggle("lost", lost);
-  button.textContent = button.ariaPressed === "false" ? "Frozen" : lost ? "Reconnecting" : "Live";
+  button.textContent = button.ariaPressed === "false" ? "Frozen" : lost ? "Reconnecting" : "Live updates";
 }
 
 document.getElementById("live-switch").hidden = false;

@@ -75,6 +75,7 @@ class StoredTable(Base):
     seeds: Mapped[list[int]]
     twelfths: Mapped[list[int]]
     vp: Mapped[list[int]]
+    forfeits: Mapped[list[int]]
     games: Mapped[int]
     """Its finished matches."""
     matches: Mapped[list[int]]

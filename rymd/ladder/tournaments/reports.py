@@ -1,6 +1,6 @@
 """Tournaments as the API and the pages show them, in a fixed number of queries."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, groupby
@@ -33,6 +33,7 @@ class Standing(NamedTuple):
     elo: float
     round_reached: int | None
     """In a knockout."""
+    forfeits: int
 
 
 class TableReport(NamedTuple):
@@ -113,20 +114,25 @@ def reports_of(session: Session, tournaments: Sequence[Tournament]) -> list[Repo
         .order_by(Entrant.seed, Bot.name_key)
     )
     drawn = (
-        select(StoredTable.tournament_id, StoredTable.matches, *TABLE_COLUMNS)
+        select(StoredTable.tournament_id, StoredTable.matches, StoredTable.forfeits, *TABLE_COLUMNS)
         .where(StoredTable.tournament_id.in_([t.id for t in tournaments if t.started_at]))
         .order_by(StoredTable.tournament_id, StoredTable.number)
     )
     fields, tables = defaultdict(list), defaultdict(list)
     for entrant in session.execute(entered):
         fields[entrant.tournament_id].append(entrant)
-    for tournament_id, matches, *table in session.execute(drawn):
-        tables[tournament_id].append((Table(*table), matches))
-    return [_report(t, fields[t.id], tables[t.id]) for t in tournaments]
+    forfeits: dict[int, Counter[int]] = defaultdict(Counter)
+    for tournament_id, matches, forfeited, *columns in session.execute(drawn):
+        tables[tournament_id].append((table := Table(*columns), matches))
+        forfeits[tournament_id].update(dict(zip(table.seeds, forfeited, strict=True)))
+    return [_report(t, fields[t.id], tables[t.id], forfeits[t.id]) for t in tournaments]
 
 
 def _report(
-    tournament: Tournament, field: Sequence[Any], tables: Sequence[tuple[Table, list[int]]]
+    tournament: Tournament,
+    field: Sequence[Any],
+    tables: Sequence[tuple[Table, list[int]]],
+    forfeits: Counter[int],
 ) -> Report:
     names = [entrant.name for entrant in field]
     if not tables:
@@ -139,16 +145,19 @@ def _report(
         for number, own in groupby(rows, key=lambda row: row[0].round)
     ]
     tallies = standings(len(field), played, knockout)
-    ranked = [_standing(rank, t, field[t.seed], knockout) for rank, t in enumerate(tallies, 1)]
+    ranked = [
+        _standing(rank, tally, field[tally.seed], forfeits[tally.seed], knockout)
+        for rank, tally in enumerate(tallies, 1)
+    ]
     return Report(tournament, names, rounds, ranked)
 
 
-def _standing(rank: int, tally: Tally, entrant: Any, knockout: bool) -> Standing:
+def _standing(rank: int, tally: Tally, entrant: Any, forfeits: int, knockout: bool) -> Standing:
     points = tally.twelfths / POINT
     totals = points, tally.games, points / (tally.games or 1), tally.vp
     reached = tally.round if knockout else None
     return Standing(
-        rank, entrant.name, entrant.owner, *totals, tally.seed + 1, entrant.elo, reached
+        rank, entrant.name, entrant.owner, *totals, tally.seed + 1, entrant.elo, reached, forfeits
     )
 
 

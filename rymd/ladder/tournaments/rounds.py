@@ -78,7 +78,8 @@ def _draw(session: Session, tournament: Tournament) -> None:
     drawn = [(round_number, seeds) for round_number, tables in rounds for seeds in tables]
     rows = [
         Table(round_number, seeds, [0] * len(seeds), [0] * len(seeds), games=0)._asdict()
-        | {"tournament_id": tournament.id, "number": number, "matches": []}
+        | {"tournament_id": tournament.id, "number": number}
+        | {"matches": [], "forfeits": [0] * len(seeds)}
         for number, (round_number, seeds) in enumerate(drawn, len(played))
     ]
     session.execute(insert(StoredTable), rows)
@@ -92,14 +93,19 @@ def _score(session: Session, tournament: Tournament, finished: Sequence[Match]) 
     )
     tables = {table.number: table for table in session.scalars(touched)}
     results = defaultdict(list)
-    seats = select(Seat.match_id, Seat.place, Seat.score).where(Seat.match_id.in_(where))
-    for match_id, place, score in session.execute(seats.order_by(Seat.match_id, Seat.number)):
-        results[match_id].append((place, score))
+    seats = (
+        select(Seat.match_id, Seat.place, Seat.score, Seat.forfeit)
+        .where(Seat.match_id.in_(where))
+        .order_by(Seat.match_id, Seat.number)
+    )
+    for match_id, *result in session.execute(seats):
+        results[match_id].append(result)
     for match_id, (number, game) in where.items():
         table = tables[number]
-        places, scores = zip(*results[match_id], strict=True)
+        places, scores, forfeits = zip(*results[match_id], strict=True)
         table.twelfths = _plus(table.twelfths, _rotated(twelfths_of(places), -game))
         table.vp = _plus(table.vp, _rotated(scores, -game))
+        table.forfeits = _plus(table.forfeits, _rotated(forfeits, -game))
         table.games += 1
 
 

@@ -82,7 +82,7 @@ def test_an_entrant_that_is_away_forfeits_unrated(organiser, api, status):
     for match in check_against_matches(api, done):
         assert match["rated"] == all(seat["bot"] != "bot-1" for seat in match["seats"])
     last = done["standings"][-1]
-    assert (last["bot"], last["points"], last["games"]) == ("bot-1", 0, 4)
+    assert (last["bot"], last["points"], last["games"], last["forfeits"]) == ("bot-1", 0, 4, 4)
 
 
 @pytest.mark.parametrize("how", ["reported", "swept"])

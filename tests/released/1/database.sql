@@ -255,16 +255,17 @@ CREATE TABLE tournament_tables (
 	seeds JSON NOT NULL, 
 	twelfths JSON NOT NULL, 
 	vp JSON NOT NULL, 
+	forfeits JSON NOT NULL, 
 	games INTEGER NOT NULL, 
 	matches JSON NOT NULL, 
 	CONSTRAINT pk_tournament_tables PRIMARY KEY (tournament_id, number), 
 	CONSTRAINT fk_tournament_tables_tournament_id FOREIGN KEY(tournament_id) REFERENCES tournaments (id)
 );
-INSERT INTO "tournament_tables" VALUES(2,0,1,'[0,3]','[12,0]','[13,5]',1,'[1]');
-INSERT INTO "tournament_tables" VALUES(2,1,1,'[1,2]','[12,0]','[45,32]',1,'[2]');
-INSERT INTO "tournament_tables" VALUES(2,2,2,'[0,1]','[0,12]','[40,45]',1,'[3]');
-INSERT INTO "tournament_tables" VALUES(3,0,1,'[0,1,2,3]','[12,8,4,0]','[46,33,23,3]',1,'[4]');
-INSERT INTO "tournament_tables" VALUES(3,1,2,'[0,1,2,3]','[12,4,8,0]','[40,13,22,5]',1,'[5]');
+INSERT INTO "tournament_tables" VALUES(2,0,1,'[0,3]','[12,0]','[13,5]','[0,0]',1,'[1]');
+INSERT INTO "tournament_tables" VALUES(2,1,1,'[1,2]','[12,0]','[45,32]','[0,0]',1,'[2]');
+INSERT INTO "tournament_tables" VALUES(2,2,2,'[0,1]','[0,12]','[40,45]','[0,0]',1,'[3]');
+INSERT INTO "tournament_tables" VALUES(3,0,1,'[0,1,2,3]','[12,8,4,0]','[46,33,23,3]','[0,0,0,1]',1,'[4]');
+INSERT INTO "tournament_tables" VALUES(3,1,2,'[0,1,2,3]','[12,4,8,0]','[40,13,22,5]','[0,0,0,1]',1,'[5]');
 CREATE TABLE tournaments (
 	id INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
