@@ -36,4 +36,11 @@ def register(app: Flask, settings: Settings) -> None:
         # While Redis is down, each process counts for itself.
         RATELIMIT_IN_MEMORY_FALLBACK_ENABLED=True,
     )
+    app.before_request(_identify_the_caller)
     limiter.init_app(app)
+
+
+def _identify_the_caller() -> None:
+    """Ahead of the limiter, which would take a database error for an outage of Redis."""
+    if request.path not in _UNLIMITED:
+        caller()

@@ -91,9 +91,14 @@ class RevisionReader:
         """None if that fails, and then the usual way will do better or say why not."""
         try:
             with closing(self.engine.raw_connection()) as connection:
-                cursor = connection.cursor()
-                cursor.execute("SELECT revision FROM ladder")
-                return str(cursor.fetchall()[0][0])
+                try:
+                    cursor = connection.cursor()
+                    cursor.execute("SELECT revision FROM ladder")
+                    return str(cursor.fetchall()[0][0])
+                except Exception:
+                    # Else the pool would roll it back, and log a traceback when that fails too.
+                    connection.invalidate()
+                    raise
         except (self.engine.dialect.loaded_dbapi.Error, SQLAlchemyError):
             self.engine.dispose()
             return None

@@ -3,7 +3,9 @@
 from dataclasses import replace
 
 import pytest
+from sqlalchemy import event, text
 
+from api.context import db, service
 from api.csv_files import csv_response
 
 GOOD = b'{"name": "ada"}'
@@ -91,3 +93,45 @@ def test_readiness_names_what_is_missing(api):
 def test_a_spreadsheet_reads_text_as_text():
     text = csv_response("t", ["a", "b"], [["=1+1", -2]]).get_data(as_text=True)
     assert text == "a,b\r\n'=1+1,-2\r\n"
+
+
+@pytest.mark.parametrize("settings", ["postgresql"], indirect=True)
+def test_a_connection_lost_at_any_query_of_a_request_is_a_503(make_api, settings, desk):
+    api = make_api(replace(settings, rate_limits=True))
+    api.account("ada")
+    challenge = {"bots": ["house-random", "house-greedy"]}
+    requests = [("GET", "accounts/me", None, "ada"), ("POST", "matches", challenge, "admin")]
+    left = 0
+
+    def drop_it(connection, *_):
+        nonlocal left
+        left -= 1
+        if left == 0:
+            end_backend(desk, connection.connection.driver_connection)
+
+    with api.app.app_context():
+        event.listen(db.engine, "before_cursor_execute", drop_it)
+    for method, path, body, by in requests:
+        left = 0
+        assert api.call(method, path, body, by=by).status < 300
+        queries = -left
+        assert queries > 1
+        for query in range(1, queries + 1):
+            left = query
+            assert api.call(method, path, body, by=by).status == 503, (path, query)
+
+
+@pytest.mark.parametrize("settings", ["postgresql"], indirect=True)
+def test_a_poll_on_a_lost_connection_is_answered_with_no_traceback(api, desk, caplog):
+    tag = {"If-None-Match": api.call("GET", "leaderboard").headers["ETag"]}
+    with api.app.app_context(), service().revision.engine.connect() as pooled:
+        driver_connection = pooled.connection.driver_connection
+    end_backend(desk, driver_connection)
+    assert [api.call("GET", "leaderboard", headers=tag).status for _ in range(2)] == [200, 304]
+    assert not [record for record in caplog.records if record.exc_info]
+
+
+def end_backend(desk, driver_connection):
+    pid = driver_connection.info.backend_pid
+    assert desk.session.scalar(text(f"SELECT pg_terminate_backend({pid}, 10000)"))
+    desk.session.rollback()
