@@ -3,6 +3,9 @@ import sys
 
 import numpy as np
 import pytest
+
+pytest.importorskip("pettingzoo", reason="PettingZoo has no release for this Python")
+
 from pettingzoo.test import parallel_api_test, parallel_seed_test
 from pettingzoo.utils.conversions import parallel_to_aec
 
