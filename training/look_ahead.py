@@ -1,4 +1,4 @@
-"""Does looking a step ahead beat the bare network? python -m training.look_ahead"""
+"""Duels champions that differ in look-ahead or in weights: python -m training.look_ahead"""
 
 from functools import partial
 from pathlib import Path
@@ -34,9 +34,12 @@ def share_beaten(new: Bot, old: Bot, seats: int, seed: str) -> float:
 @click.option("--deals", default=500, type=click.IntRange(2), show_default=True)
 @click.option("--positions", default=POSITIONS, type=click.IntRange(0), show_default=True)
 @click.option("--against", default=0, type=click.IntRange(0), help="The rival's positions.")
-def main(weights: Path, seats: int, deals: int, positions: int, against: int) -> None:
-    layers = load_layers(weights)
-    new, old = (partial(champion_move, layers, each, STANDARD) for each in (positions, against))
+@click.option("--rival", type=WEIGHTS_FILE, help="The rival's weights, if they differ.")
+def main(
+    weights: Path, seats: int, deals: int, positions: int, against: int, rival: Path | None
+) -> None:
+    new = partial(champion_move, load_layers(weights), positions, STANDARD)
+    old = partial(champion_move, load_layers(rival or weights), against, STANDARD)
     shares = [share_beaten(new, old, seats, f"look {deal}") for deal in range(deals)]
     print(elo_with_interval(np.array(shares)))
 
