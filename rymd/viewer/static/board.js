@@ -17,10 +17,11 @@ class Board {
     this.panels = [...root.querySelectorAll(".seat")];
     this.names = this.panels.map((panel) => panel.querySelector("h2").textContent);
     this.dangerSlot = root.querySelector('[data-slot="danger"]');
-    this.panels.forEach((panel, seat) => {
-      const tallest = Math.max(...frames.map((frame) => storeys(frame.seats[seat].ship)));
-      panel.style.setProperty("--storeys", tallest);
-    });
+    const heights = this.panels.map((_, seat) =>
+      Math.max(...frames.map((frame) => storeys(frame.seats[seat].ship))),
+    );
+    this.panels.forEach((panel, seat) => panel.style.setProperty("--storeys", heights[seat]));
+    this.element.style.setProperty("--tallest", Math.max(...heights));
   }
 
   draw(frame, previous, watcher) {

@@ -51,6 +51,7 @@ function drawShip(panel, seat, beat, stencils) {
     cards.forEach((card, index) => card.classList.toggle("staked", index >= cards.length - staked));
     slot.replaceChildren(...cards);
   }
+  panel.style.setProperty("--fuel", seat.ship.fuel);
   panel.querySelector('[data-tally="crew"]').textContent = `${seat.ship.crew.length} Crew`;
   panel.querySelector('[data-tally="fuel"]').textContent = `${seat.ship.fuel} Fuel`;
 }
