@@ -10,6 +10,8 @@ from rymd.ladder.tournament_overview import Finish
 from rymd.ladder.tournaments.reports import Report, RoundReport, TableReport
 from rymd.ladder.tournaments.standings import POINT, Table, standings, twelfths_of
 
+MOST_BRACKET_TABLES = 16
+
 
 class Placing(NamedTuple):
     rank: int
@@ -28,13 +30,17 @@ def cross_table(matches: Iterable[Sequence[Finish]]) -> dict[tuple[str, str], fl
 
 
 def bracket(rounds: Sequence[RoundReport]) -> list[RoundReport]:
-    """The rounds, with each table moved next to the one that its winner went on to."""
+    """The rounds, with each table moved next to the one that its winner went on to.
+
+    Where there is room, a bye is a table of one, so that each later table has its two sources.
+    """
     arranged: list[RoundReport] = []
     onward: dict[str, int] = {}
     for round_ in reversed(rounds):
-        tables = sorted(
-            round_.tables, key=lambda table: onward.get(table.through[0], 0) if table.through else 0
-        )
+        tables = round_.tables
+        if len(tables) + len(round_.byes) <= MOST_BRACKET_TABLES:
+            tables = [TableReport([bot], [], [0], [0], 0, [bot]) for bot in round_.byes] + tables
+        tables = sorted(tables, key=lambda one: onward.get(one.through[0], 0) if one.through else 0)
         onward = {bot: row for row, bot in enumerate(bot for t in tables for bot in t.bots)}
         arranged.insert(0, round_._replace(tables=tables))
     return arranged

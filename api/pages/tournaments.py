@@ -70,7 +70,8 @@ def show(tournament_id: str) -> ResponseReturnValue:
         rows = report.standings[:STANDINGS_ROWS]
         shown = {"report": report, "tournament": tournament, "number": number, "rows": rows}
         if tournament.format == "knockout":
-            return shown | {"bracket": layout.bracket(report.rounds)}
+            bracket, most = layout.bracket(report.rounds), layout.MOST_BRACKET_TABLES
+            return shown | {"bracket": bracket, "most_bracket_tables": most}
         bots = [row.bot for row in rows]
         ahead = layout.cross_table(finishes_in(session(), tournament, set(bots)).values())
         return shown | {"leaders": bots[:CROSS_TABLE_COLUMNS], "ahead": ahead}

@@ -101,6 +101,7 @@ class TournamentStandingSchema(Schema):
     seed = fields.Integer(required=True)
     elo = fields.Float(required=True, metadata=_about("At the start."))
     round_reached = fields.Integer(required=True, allow_none=True)
+    round_points = fields.Float(required=True, allow_none=True)
     forfeits = fields.Integer(required=True, metadata=_about("How many of its games."))
 
 
@@ -127,7 +128,11 @@ class TournamentSchema(Schema):
     name = fields.String(required=True)
     format = fields.String(required=True, validate=validate.OneOf(FORMATS))
     status = fields.String(required=True, validate=validate.OneOf(STATUSES))
-    reason = fields.String(required=True, allow_none=True, metadata=_about("Why it is cancelled."))
+    reason = fields.String(
+        required=True,
+        allow_none=True,
+        metadata=_about("Why it is cancelled, or has fewer rounds than asked."),
+    )
     waiting = fields.Boolean(required=True, metadata=_about("For the admin to start a round."))
     starts_at = Time(required=True)
     started_at = Time(required=True, allow_none=True)

@@ -62,6 +62,8 @@ def state(tournament: Tournament) -> str:
         now = f"Round {_current(tournament)['number']} of {tournament['round_count']}"
         waits = f"waits for `rymd tournament advance {tournament['id']}`"
         line = f"{now} {waits if tournament['waiting'] else 'is being played'}."
+    if tournament["reason"] and status != "cancelled":
+        line += f" {tournament['reason']}"
     return printable(line)
 
 
@@ -111,7 +113,7 @@ def _standings(tournament: Tournament) -> str:
             row["rank"],
             row["bot"],
             row["owner"] or "",
-            _round_name(tournament, row["round_reached"]) if knockout else _points_a_game(row),
+            _reached(tournament, row) if knockout else _points_a_game(row),
             f"{row['points']:.2f}",
             row["games"],
             row["vp"],
@@ -120,9 +122,13 @@ def _standings(tournament: Tournament) -> str:
         ]
         for row in tournament["standings"]
     ]
-    decisive = "reached" if knockout else "a game"
+    decisive = "reached (points)" if knockout else "a game"
     head = ["rank", "bot", "owner", decisive, "points", "games", "VP", "seed", "forfeits"]
     return table(head, rows, {1, 2, 3} if knockout else {1, 2})
+
+
+def _reached(tournament: Tournament, row: dict[str, Any]) -> str:
+    return f"{_round_name(tournament, row['round_reached'])} ({row['round_points']:.2f})"
 
 
 def _points_a_game(row: dict[str, Any]) -> str:

@@ -46,6 +46,14 @@ def test_a_bracket_puts_a_table_beside_the_one_that_it_feeds():
     assert [t.bots[0] for t in layout.bracket(rounds)[0].tables] == ["a", "d", "b", "c"]
 
 
+def test_a_bracket_gives_each_bye_a_place():
+    rounds = [
+        RoundReport(1, "finished", [table("de", "d")], ["a", "b", "c"]),
+        RoundReport(2, "", [table("ad"), table("bc")], []),
+    ]
+    assert ["".join(t.bots) for t in layout.bracket(rounds)[0].tables] == ["a", "de", "b", "c"]
+
+
 @pytest.mark.parametrize("form", ["round_robin", "swiss", "knockout"])
 def test_a_tournament_s_page_follows_it_to_its_end(api, desk, form):
     organiser = Organiser(api, desk)

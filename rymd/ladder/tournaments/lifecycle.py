@@ -144,6 +144,8 @@ def _start(session: Session, tournament: Tournament) -> None:
         entrants.settle(session, tournament, field)
         tables = entrants.shape_of(tournament, len(field)).tables_by_round()
         tournament.round_count, tournament.match_count = len(tables), sum(tables) * tournament.games
+        if tournament.round_count < (tournament.rounds or 0):
+            tournament.reason = f"It has {len(tables)} rounds, so that nobody sits out twice."
         tournament.status, tournament.started_at = "running", times.now()
         rounds.prepare_round(session, tournament)
         log.info("tournament=%d started with %d entrants", tournament.id, len(field))

@@ -32,7 +32,8 @@ class Standing(NamedTuple):
     seed: int
     elo: float
     round_reached: int | None
-    """In a knockout."""
+    round_points: float | None
+    """In a knockout, its last round and its points there."""
     forfeits: int
 
 
@@ -154,10 +155,19 @@ def _report(
 
 def _standing(rank: int, tally: Tally, entrant: Any, forfeits: int, knockout: bool) -> Standing:
     points = tally.twelfths / POINT
-    totals = points, tally.games, points / (tally.games or 1), tally.vp
-    reached = tally.round if knockout else None
     return Standing(
-        rank, entrant.name, entrant.owner, *totals, tally.seed + 1, entrant.elo, reached, forfeits
+        rank,
+        entrant.name,
+        entrant.owner,
+        points,
+        tally.games,
+        points / (tally.games or 1),
+        tally.vp,
+        tally.seed + 1,
+        entrant.elo,
+        round_reached=tally.round if knockout else None,
+        round_points=tally.round_twelfths / POINT if knockout else None,
+        forfeits=forfeits,
     )
 
 

@@ -58,8 +58,19 @@ def test_a_knockout_ranks_by_round_reached_and_then_that_rounds_points(organiser
     ranked = [last[row["bot"]] for row in done["standings"]]
     assert ranked == sorted(ranked, reverse=True)
     assert [row["round_reached"] for row in done["standings"]] == [3, 3, 2, 2, 1, 1]
+    keys = [(row["round_reached"], row["round_points"]) for row in done["standings"]]
+    assert keys == sorted(keys, reverse=True)
+    final = done["rounds"][-1]["tables"][0]["points"]
+    assert [points for _, points in keys[:2]] == sorted(final, reverse=True)
     assert last["bot-1"] == (2, 0)
     assert done["rounds"][-1]["tables"][0]["through"] == [done["standings"][0]["bot"]]
+
+
+def test_a_swiss_says_why_it_has_fewer_rounds_than_asked(organiser):
+    organiser.add_bots(3)
+    started = organiser.get(organiser.start(table_size=2, rounds=5))
+    assert (started["status"], started["round_count"]) == ("running", 3)
+    assert "nobody sits out twice" in started["reason"]
 
 
 @pytest.mark.parametrize("rated", [True, False])
