@@ -16,6 +16,8 @@ _WITNESSES = 4
 # A bot that was heard longer ago than this may simply have been switched off.
 _WITNESS_LASTS = 30.0
 _PROBE_SECONDS = 2.0
+# Tables that one outage strikes run out of time within this of each other.
+_AT_ONCE = 1.0
 
 
 class Network:
@@ -26,6 +28,7 @@ class Network:
         self._witnesses: dict[str | None, tuple[Contact, float]] = {}
         self._silent_since: float | None = None
         self._recovered_at = -math.inf
+        self._silences: list[tuple[float, set[str | None]]] = []
         self.proven = False
         """Whether a bot has answered since the start or the last outage."""
 
@@ -49,6 +52,17 @@ class Network:
             self._witnesses[contact.owner] = contact, time.monotonic()
         while len(self._witnesses) > _WITNESSES:
             del self._witnesses[next(iter(self._witnesses))]
+
+    def note_silence(self, owners: set[str | None]) -> float:
+        now = time.monotonic()
+        recent = [silence for silence in self._silences if silence[0] > now - LONGEST_OUTAGE]
+        self._silences = [*recent, (now, owners)]
+        return now
+
+    async def struck_others_too(self, owners: set[str | None], at: float) -> bool:
+        """Whether a table with some other owner's bot fell silent at the same moment."""
+        await asyncio.sleep(at + _AT_ONCE - time.monotonic())
+        return any(abs(when - at) <= _AT_ONCE and who - owners for when, who in self._silences)
 
     async def confirm(self, table: Sequence[tuple[Contact, BotClient]], since: float) -> None:
         """Raises `OwnTrouble` if two or more owners' bots are all silent, or were since then."""

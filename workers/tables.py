@@ -15,7 +15,7 @@ from rymd.ladder.results import Played
 from rymd.referee.check import CheckFailed, check_bot, greet
 from rymd.referee.client import BotClient
 from rymd.referee.clock import FairClock, TimeControl
-from rymd.referee.faults import Fault, OwnTrouble
+from rymd.referee.faults import ConnectionRefused, Fault, OwnTrouble
 from rymd.referee.match import Outcome, play_match
 from rymd.referee.seats import HttpSeat, Seat
 from rymd.settings import Settings
@@ -29,6 +29,8 @@ log = logging.getLogger(__name__)
 # a ladder match, so little is lost by deciding that sooner.
 _EXCUSED_IN_PLAY = 4
 _EXCUSED_GREETINGS = {"ladder": 2, "challenge": 2, "tournament": 12}
+# A refused connection is mostly a host's own answer.
+_EXCUSED_REFUSALS = 2
 
 
 class Tables:
@@ -92,14 +94,16 @@ class Tables:
         self, claim: Claim, game: Game, remote: list[tuple[Contact, BotClient]]
     ) -> Callable[[int], Awaitable[None]] | None:
         began, first_time = time.monotonic(), True
+        owners = {contact.owner for contact, _ in remote}
 
         async def judge(silent: int) -> None:
             nonlocal first_time
+            sudden, first_time = first_time and game.step > 1, False
+            at = self.network.note_silence(owners) if sudden else None
             await self.network.confirm(remote, since=began)
             # The network works now, but a short outage may be over by the time of the probe.
-            if first_time and silent > 1 and game.step > 1 and claim.attempt < _EXCUSED_IN_PLAY:
-                raise OwnTrouble("several bots fell silent at the same step")
-            first_time = False
+            if at and silent > 1 and await self.network.struck_others_too(owners, at):
+                raise OwnTrouble("several tables fell silent at once")
 
         return judge if claim.attempt <= _EXCUSED_IN_PLAY else None
 
@@ -129,7 +133,8 @@ class Tables:
                 contact.version = answer
         if not failures:
             return True
-        excused = _EXCUSED_GREETINGS[claim.kind]
+        refused = all(isinstance(fault, ConnectionRefused) for _, fault in failures)
+        excused = _EXCUSED_REFUSALS if refused else _EXCUSED_GREETINGS[claim.kind]
         if claim.attempt <= excused and sum(fault.silent for _, fault in failures) == len(due):
             await self.network.confirm(remote, since=began)
         for contact, fault in failures:

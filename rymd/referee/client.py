@@ -13,7 +13,7 @@ from typing import Any, Self
 import aiohappyeyeballs
 
 from rymd.referee.connection import ClosedUnanswered, Connection
-from rymd.referee.faults import Fault, OwnTrouble
+from rymd.referee.faults import ConnectionRefused, Fault, OwnTrouble
 from rymd.referee.guard import REFUSED, AddressGuard, Network
 from rymd.referee.replies import parse_reply
 from rymd.referee.urls import Endpoint
@@ -140,4 +140,5 @@ def _explain(error: OSError) -> Fault | OwnTrouble:
     else:
         why = os.strerror(error.errno) if error.errno else "no address took the connection"
         message = f"Could not connect ({why}). Is the bot running, on that host and port?"
-    return Fault("unreachable", message)
+    kind = ConnectionRefused if error.errno == errno.ECONNREFUSED else Fault
+    return kind("unreachable", message)

@@ -2,8 +2,11 @@
 
 import signal
 import time
-from functools import partial
+from contextlib import closing
 
+import pytest
+
+from tests.support.farm import Farm
 from tests.support.servers import wait_for
 from tests.support.witnessed import Verdict, Witnesses, busy_ladder, come_to_rest, metrics, total
 
@@ -93,19 +96,41 @@ def test_a_worker_that_loses_its_network_moves_no_rating(live_ladder, farm):
     assert not any(seat["forfeit"] for match in ladder.items("matches") for seat in match["seats"])
 
 
-def test_a_silence_that_is_over_before_the_probe_costs_nobody_a_fault(live_ladder, farm):
-    ladder = live_ladder(ladder_interval="off", move_timeout_ms=3000, reserve_ms=0).serve()
+@pytest.mark.parametrize("tables", [1, 2])
+def test_a_short_silence_is_excused_only_if_it_strikes_other_tables_too(live_ladder, farm, tables):
+    ladder = live_ladder(ladder_interval="off", move_timeout_ms=5000, reserve_ms=0).serve()
+    owners = ["ada", "bea", "cy", "di"][: 2 * tables]
 
-    def silent_at_step_6(bot, view):
-        bot.delay = 4 if (view["match"]["attempt"], view["step"]) == (1, 5) else 0
-        return view["legal"][0]
+    def all_have_reached(step):
+        return all(bot.views[-1]["step"] >= step and bot.views[2:] for bot in farm.bots.values())
 
-    for owner in ("ada", "bea"):
-        bot = farm.add(owner, owner)
-        bot.move = partial(silent_at_step_6, bot)
-        ladder.register(f"{owner}-1", bot)
-    match = ladder.ok("POST", "matches", {"bots": ["ada-1", "bea-1"]}, by="ada")["id"]
+    def withheld(view):
+        """The tables come to step 6 together, and get no answer there on their first attempt."""
+        if not view or view["match"]["id"] == "check" or view["match"]["attempt"] > 1:
+            return False
+        return view["step"] == 6 or (view["step"] == 5 and not all_have_reached(5))
 
-    wait_for(ladder.finished, "the match")
-    assert ladder.get(f"matches/{match}/replay")["faults"] == []
-    assert farm.bots["ada"].views[-1]["match"]["attempt"] == 2
+    for owner in owners:
+        ladder.register(f"{owner}-1", farm.add(owner, owner, hold=withheld))
+    pairs = zip(owners[::2], owners[1::2], strict=True)
+    matches = [ladder.ok("POST", "matches", {"bots": [f"{a}-1", f"{b}-1"]}, by=a) for a, b in pairs]
+
+    wait_for(lambda: ladder.finished() == tables, "the matches")
+    replays = [ladder.get(f"matches/{match['id']}/replay") for match in matches]
+    faults = [(fault["step"], fault["kind"]) for replay in replays for fault in replay["faults"]]
+    assert faults == ([(6, "timeout")] * 2 if tables == 1 else [])
+    assert {bot.views[-1]["match"]["attempt"] for bot in farm.bots.values()} == {tables}
+
+
+def test_entrants_whose_hosts_refuse_connections_soon_forfeit(live_ladder):
+    ladder = live_ladder(ladder_interval="off").serve()
+    final = {"name": "Final", "format": "knockout", "games": 1, "entrants": ["ada-1", "bea-1"]}
+    with closing(Farm()) as hosts:
+        for owner in ("ada", "bea"):
+            ladder.register(f"{owner}-1", hosts.add(owner, owner))
+        ladder.ok("POST", "matches", {"bots": final["entrants"]}, by="ada")
+        wait_for(ladder.finished, "a match while they answer")
+    path = f"tournaments/{ladder.ok('POST', 'tournaments', final, by='admin')['id']}"
+    wait_for(lambda: ladder.get(path)["status"] == "finished", "the tournament")
+    assert [row["forfeits"] for row in ladder.get(path)["standings"]] == [1, 1]
+    assert total(metrics(ladder), "rymd_match_restarts_total") == 2
