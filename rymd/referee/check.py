@@ -1,10 +1,11 @@
 """The greeting, and the check that a bot must pass before it plays."""
 
+import json
 import random
 from dataclasses import dataclass
+from hashlib import sha256
 from typing import Any
-
-import orjson
+from unicodedata import category
 
 from rymd.game.cards import HAND_SIZE, CardSet
 from rymd.game.chance import seed_hash
@@ -53,7 +54,7 @@ async def greet(client: BotClient, url: str, owner: str | None, clock: FairClock
     version = greeting.get("version")
     if isinstance(version, dict | list):
         raise _bad_greeting('The greeting\'s "version" must be text.', greeting)
-    return None if version is None else _label(str(version))
+    return None if version is None else _label(str(version).strip())
 
 
 async def check_bot(
@@ -97,10 +98,12 @@ def _bad_greeting(message: str, greeting: dict[str, Any]) -> Fault:
     # Only the protocol's own fields are repeated: the endpoint may be somebody else's.
     own = {key: greeting.get(key) for key in ("protocol", "owner", "version")}
     shown = {key: value for key, value in own.items() if isinstance(value, str | int | float)}
-    return Fault("bad_reply", message, orjson.dumps(shown))
+    return Fault("bad_reply", message, json.dumps(shown, separators=(",", ":")).encode())
 
 
 def _label(version: str) -> str:
-    """At most 200 printable characters, and different for each version, however long."""
-    label = printable(version, 200)
-    return label if label == version else f"{label[:187]} {seed_hash(version)[:12]}"
+    """One storable line of at most 200 characters, and different for each version."""
+    if len(version) <= 200 and not any(category(letter) in ("Cc", "Cs") for letter in version):
+        return version
+    digest = sha256(version.encode(errors="surrogatepass")).hexdigest()
+    return f"{printable(version, 187)} {digest[:12]}"

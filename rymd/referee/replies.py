@@ -1,6 +1,8 @@
 """Reads the body of a bot's reply, or says what is wrong with it."""
 
 import codecs
+import json
+from contextlib import suppress
 from typing import Any
 
 import orjson
@@ -8,12 +10,13 @@ import orjson
 from rymd.referee.faults import Fault
 
 MAX_REPLY_BYTES = 64 * 1024
+_MOST_BRACKETS_READ_SLOWLY = 500
 
 
 def parse_reply(body: bytes) -> dict[str, Any]:
     text = body.removeprefix(codecs.BOM_UTF8)
     try:
-        reply = orjson.loads(text)
+        reply = _loads(text)
     except orjson.JSONDecodeError as error:
         raise Fault("bad_reply", _why_not_json(text.strip(), error), body) from None
     if isinstance(reply, str) and reply.startswith("{"):
@@ -21,6 +24,17 @@ def parse_reply(body: bytes) -> dict[str, Any]:
     if not isinstance(reply, dict):
         raise Fault("bad_reply", "The reply is JSON, but not an object: send one {…}.", body)
     return reply
+
+
+def _loads(text: bytes) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        # JSON allows half a surrogate pair and any number, but orjson does not.
+        with suppress(ValueError, RecursionError):
+            if text.count(b"[") + text.count(b"{") <= _MOST_BRACKETS_READ_SLOWLY:
+                return json.loads(text.decode(), parse_constant=orjson.loads)
+        raise
 
 
 def status_fault(status: int, location: str | None, body: bytes) -> Fault:

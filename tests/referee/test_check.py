@@ -36,7 +36,13 @@ def test_the_check_is_a_greeting_then_a_signed_pick_and_a_signed_bid():
 
 @pytest.mark.parametrize(
     ("changes", "version"),
-    [({"owner": "ADA"}, "v1"), ({"version": None}, None), ({"version": 7}, "7")],
+    [
+        ({"owner": "ADA"}, "v1"),
+        ({"version": None}, None),
+        ({"version": 7}, "7"),
+        ({"version": "abc123\n"}, "abc123"),
+        ({"version": "a\xa0b\u200d"}, "a\xa0b\u200d"),
+    ],
 )
 def test_a_greeting_that_passes(changes, version):
     with wire_bot(greeting(**changes)) as bot:
@@ -45,10 +51,10 @@ def test_a_greeting_that_passes(changes, version):
 
 def test_long_or_unprintable_versions_are_made_safe_and_stay_apart():
     labels = set()
-    for version in ("x" * 500 + "1", "x" * 500 + "2", "a\nb", "a\\nb"):
+    for version in ("x" * 500 + "1", "x" * 500 + "2", "a\nb", "a\\nb", "\ud83d", "\0"):
         with wire_bot(greeting(version=version)) as bot:
             labels.add(check(bot.url))
-    assert len(labels) == 4
+    assert len(labels) == 6
     assert all(label.isprintable() and len(label) <= 200 for label in labels)
 
 
