@@ -24,8 +24,9 @@ class Service:
     cards: CardSet
     admin_token: str = field(repr=False)
     revision: RevisionReader
-    checks: Slots = field(default_factory=lambda: Slots("checks", in_all=48, each=16))
-    exports: Slots = field(default_factory=lambda: Slots("downloads", in_all=24, each=12))
+    # Each has room for a class of 60 that all begin at once.
+    checks: Slots = field(default_factory=lambda: Slots("checks", in_all=64, each=16))
+    exports: Slots = field(default_factory=lambda: Slots("downloads", 24, each=12, waiting=52))
 
 
 def service() -> Service:

@@ -36,6 +36,14 @@ class NewSecretSchema(Schema):
     secret = Text(100, key_of, allow_none=True, metadata={"description": "Made if not given."})
 
 
+class SecretChangeSchema(NewSecretSchema):
+    url = Text(
+        MAX_URL_LENGTH,
+        parse_url,
+        metadata={"description": "Checked with the new secret. Both change, or neither."},
+    )
+
+
 class NewBotSchema(_Preferences, NewSecretSchema):
     name = Text(64, new_name, required=True, metadata={"examples": ["ada-1"]})
     url = Text(MAX_URL_LENGTH, parse_url, required=True)
@@ -140,7 +148,8 @@ def change_bot(body: dict[str, Any], name: str) -> Any:
     label = run_check(url, *_credentials(bot)) if checked else None
     with locked(session()):
         bot = bots.find_bot_to_change(session(), name, caller())
-        if checked:
+        # Another request may have moved the bot meanwhile.
+        if checked and ("url" in body or bot.url == url):
             bots.passed_check(session(), bot, url, label)
         bots.change_bot(session(), bot, body)
     return described([bot])[0]
@@ -173,14 +182,19 @@ def check_bot(name: str) -> Any:
 
 @blueprint.post("/bots/<name>/secret")
 @token_required
-@blueprint.arguments(NewSecretSchema, required=False)
+@checks_limit
+@blueprint.arguments(SecretChangeSchema, required=False)
 @blueprint.response(200, BotWithSecretSchema)
 def replace_secret(body: dict[str, Any], name: str) -> Any:
     """Replace a bot's signing secret"""
+    owner, _ = _credentials(bots.find_bot_to_change(session(), name, caller()))
+    secret, url = body.get("secret") or new_secret(), body.get("url")
+    label = run_check(url, owner, secret) if url else None
     with locked(session()):
         bot = bots.find_bot_to_change(session(), name, caller())
-        _credentials(bot)
-        bot.secret = body.get("secret") or new_secret()
+        bot.secret = secret
+        if url:
+            bots.passed_check(session(), bot, url, label)
     return described([bot])[0] | {"secret": bot.secret}
 
 

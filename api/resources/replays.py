@@ -55,6 +55,8 @@ def get_replays(query: dict[str, Any]) -> Response:
     )
     # An outage found now is a 503. Once the stream has begun, it can only be cut short.
     session().connection()
+    # No database connection waits for a turn.
+    session().rollback()
     response = Response(_lines(db.engine, wanted), mimetype=JSON_LINES)
     response.vary.add("Accept-Encoding")
     if request.accept_encodings["gzip"]:

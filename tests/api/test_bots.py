@@ -158,6 +158,29 @@ def test_a_secret_can_be_given_and_replaced(api, farm, desk):
     assert desk.bot("ada-1").secret == made != given
 
 
+def test_a_secret_and_a_url_change_together_or_not_at_all(api, farm, desk):
+    bot = api.register("ada-1", farm.add("a", "ada"))
+    new = {"secret": new_secret(), "url": farm.add("b", "ada", down=True).url}
+    assert api.call("POST", "bots/ada-1/secret", new, by="ada").status == 422
+    assert (desk.bot("ada-1").secret, desk.bot("ada-1").url) == (bot["secret"], bot["url"])
+    farm.bots["b"].down = False
+    assert api.ok("POST", "bots/ada-1/secret", new, by="ada")["version"] == 2
+    assert (desk.bot("ada-1").secret, desk.bot("ada-1").url) == (new["secret"], new["url"])
+
+
+def test_a_slow_check_of_the_old_url_does_not_move_the_bot_back(api, farm, desk):
+    api.register("ada-1", old := farm.add("a", "ada"))
+    with locked(desk.session):
+        go_offline(desk.session, desk.bot("ada-1"), "It was down.")
+    old.hold, new = (lambda view: True), farm.add("b", "ada").url
+    with ThreadPoolExecutor(1) as pool:
+        reviving = pool.submit(api.ok, "PATCH", "bots/ada-1", {"status": "active"}, by="ada")
+        wait_for(lambda: old.greetings == 2, "the check")
+        api.ok("PATCH", "bots/ada-1", {"url": new}, by="ada")
+        old.hold = None
+    assert (reviving.result()["url"], reviving.result()["version"]) == (new, 2)
+
+
 def test_the_admin_registers_for_an_owner(api, farm):
     api.account("ada")
     body = {"name": "ada-1", "url": farm.add("a", "ada").url}
