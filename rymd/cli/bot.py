@@ -68,9 +68,10 @@ def serve(
     """Host a Python file that defines move(view), or a house bot."""
     from rymd.bots.hosting import Host
     from rymd.bots.server import BotServer
+    from rymd.ladder.names import NAME_RULE, name_key
 
-    if not owner.strip():
-        raise click.BadParameter("Give your account's name.", param_hint="--owner")
+    if not name_key(owner):
+        raise click.BadParameter(f"Give your account's name. {NAME_RULE}", param_hint="--owner")
     match kind_of(name):
         case "url":
             raise click.UsageError("A URL is hosted already. Give a Python file or a house bot.")

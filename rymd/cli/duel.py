@@ -129,6 +129,8 @@ def _in_words(plan: Duel, tally: Tally) -> str:
         "b": f"{b} is stronger than {a}.",
         "undecided": f"Undecided between {a} and {b}. More --games find smaller differences.",
     }[tally.evidence.verdict]
+    if tally.faults["a"] or tally.faults["b"]:
+        verdict += f" That counts {count(tally.faults['a'] + tally.faults['b'], 'fault')}."
     played = f"{tally.games:,} games at {plan.seats} seats (seed {printable(plan.seed)})"
     return "\n".join(
         [

@@ -1,5 +1,8 @@
 """The `rymd` command. Each subcommand is imported only when it is used, to start quickly."""
 
+import io
+import os
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -7,6 +10,7 @@ import click
 
 from rymd.errors import RymdError
 from rymd.settings import SettingsError
+from rymd.text import printable
 
 COMMANDS = {
     "Run a ladder": {
@@ -56,11 +60,27 @@ class _Commands(click.Group):
                 )
 
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # Its encoding may have no box lines, or not the letters of somebody's text.
+            sys.stdout.reconfigure(errors="replace")
         try:
             return super().invoke(ctx)
         except (RymdError, SettingsError) as error:
             failure = WrongUsage if isinstance(error, ValueError) else click.ClickException
             raise failure(str(error)) from None
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            _drop_unwritten_output()
+            raise click.ClickException(printable(error, 1000)) from None
+
+
+def _drop_unwritten_output() -> None:
+    """If the disk is full, Python would try again as it exits, and complain again."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

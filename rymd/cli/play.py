@@ -1,19 +1,18 @@
 """`rymd play`: one local game."""
 
 import asyncio
-import gzip
 import json
 import secrets
 import shlex
-from pathlib import Path
 
 import click
 
+from rymd.cli import out_files
 from rymd.cli.bot_options import cards_option, conditions, secret_option, seed_option
 from rymd.cli.narration import score_table
 from rymd.cli.output import json_option, note, print_json
 from rymd.game.cards import MAX_SEATS, MIN_SEATS
-from rymd.game.replay import Replay, assemble_replay
+from rymd.game.replay import assemble_replay
 from rymd.referee.local import Conditions, Table, name_of
 from rymd.referee.match import Outcome
 from rymd.text import printable
@@ -41,6 +40,8 @@ def play(
     """
     if not MIN_SEATS <= len(bots) <= MAX_SEATS:
         raise click.UsageError(f"A game has {MIN_SEATS} to {MAX_SEATS} bots, not {len(bots)}.")
+    if out:
+        out_files.refuse_to_replace(out, "--out", out_files.is_local_replay)
     seed = secrets.token_hex(8) if seed is None else seed
     terms = conditions(cards, secret)
     outcome = asyncio.run(_play(list(bots), seed, terms))
@@ -50,7 +51,7 @@ def play(
         where = f"{names[fault['seat']]} (seat {fault['seat']}), step {fault['step']}"
         note(f"Fault by {where}, {fault['kind']}: {fault['message']}")
     if out and out != "-":
-        _save(replay, Path(out))
+        out_files.write(out, "--out", json.dumps(replay).encode() + b"\n")
     if as_json or out == "-":
         print_json(replay)
         return
@@ -63,11 +64,3 @@ def play(
 async def _play(bots: list[str], seed: str, terms: Conditions) -> Outcome:
     async with Table(terms) as table:
         return await table.play(bots, seed)
-
-
-def _save(replay: Replay, path: Path) -> None:
-    text = json.dumps(replay).encode() + b"\n"
-    try:
-        path.write_bytes(gzip.compress(text) if path.suffix == ".gz" else text)
-    except OSError as error:
-        raise click.BadParameter(f"{path}: {error.strerror}", param_hint="--out") from None

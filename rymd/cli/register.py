@@ -46,7 +46,7 @@ def register(
     path, done = f"/bots/{segment(name)}", "Registered"
     if _is_own_bot(ladder, path, owner):
         if secret := given.pop("secret", None):
-            ladder.send("POST", f"{path}/secret", {"secret": secret})
+            ladder.send("POST", f"{path}/secret", {"secret": secret, "url": url})
         bot, done = ladder.send("PATCH", path, {"url": url, **given}), "Updated"
     else:
         bot = ladder.send("POST", "/bots", {"name": name, "url": url, **given})
@@ -87,7 +87,7 @@ def _new_account(server: str, owner: str, invite: str | None) -> str:
             403: "\nGive the organiser's code with --invite.",
             409: "\nIf the account is yours, give its token with --token. Or take another --owner.",
         }.get(error.status or 0, "")
-        raise LadderError(f"{error}{advice}") from None
+        raise type(error)(f"{error}{advice}") from None
     if not isinstance(token := account.get("token"), str):
         raise anyone.not_a_ladder()
     note(f"Made the account {printable(owner)}.")

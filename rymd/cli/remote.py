@@ -28,6 +28,10 @@ class LadderError(RymdError):
         self.status = status
 
 
+class RefusedValue(LadderError, ValueError):
+    """The ladder named a field as wrong, which is wrong usage of the command."""
+
+
 def _server_url(_context: object, _option: object, text: str) -> str:
     """One spelling for each ladder, since tokens are saved by it."""
     text = text.strip()
@@ -136,7 +140,7 @@ class Remote:
             response: HTTPResponse = self._opener.open(request, timeout=_TIMEOUT_SECONDS)
         except HTTPError as error:
             with error:
-                raise LadderError(self._refusal(error), error.code) from None
+                raise self._refusal(error) from None
         except (OSError, HTTPException, UnicodeError) as error:
             cause = getattr(error, "reason", error)
             why = printable(getattr(cause, "strerror", None) or cause)
@@ -149,20 +153,23 @@ class Remote:
     def not_a_ladder(self) -> LadderError:
         return LadderError(f"{self.server} does not answer like a Rymd ladder. Check --server.")
 
-    def _refusal(self, error: HTTPError) -> str:
+    def _refusal(self, error: HTTPError) -> LadderError:
         if target := error.headers.get("Location"):
-            return f"{self.server} redirects to {printable(target)}. Give that as --server."
+            message = f"{self.server} redirects to {printable(target)}. Give that as --server."
+            return LadderError(message, error.code)
         try:
             problem = json.loads(error.read(1 << 16))
             detail = str(problem["detail"])
         except (OSError, HTTPException, ValueError, RecursionError, LookupError, TypeError):
             advice = "The ladder may be down." if error.code >= 500 else "Check --server."
-            return f"{self.server} answered {error.code} {printable(error.reason)}. {advice}"
+            message = f"{self.server} answered {error.code} {printable(error.reason)}. {advice}"
+            return LadderError(message, error.code)
         fields = field_errors(problem.get("errors") or {})
         lines = [detail, *(line for line in fields if line.partition(": ")[2] not in detail)]
         if wait := error.headers.get("Retry-After"):
             lines.append(f"Try again in {wait} s.")
-        return "\n".join(printable(line, 1500) for line in lines)
+        kind = RefusedValue if problem.get("errors") and "check" not in problem else LadderError
+        return kind("\n".join(printable(line, 1500) for line in lines), error.code)
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):

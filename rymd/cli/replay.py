@@ -3,12 +3,12 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any
 
 import click
 import orjson
 
+from rymd.cli import out_files
 from rymd.cli.narration import narrate
 from rymd.cli.output import count, json_option, note, print_json
 from rymd.cli.replay_download import download
@@ -66,6 +66,8 @@ def verify(files: tuple[str, ...], as_json: bool) -> None:
 @json_option
 def show(file: str, match: str | None, html: str | None, as_json: bool) -> None:
     """Tell a game move by move."""
+    if as_json and html == "-":
+        raise click.UsageError("--json and --html - cannot share standard output.")
     shown = 0
     for where, document in _readable_replays(file):
         if match and not (isinstance(document, dict) and document.get("match") == match):
@@ -76,7 +78,7 @@ def show(file: str, match: str | None, html: str | None, as_json: bool) -> None:
             if shown:
                 note("The file holds more replays; the page has the first. Choose with --match.")
                 break
-            _write_page(document, Path(html))
+            _write_page(document, html)
         if as_json:
             print_json(document)
         elif not html:
@@ -133,11 +135,13 @@ def _json_line(row: dict[str, Any]) -> bytes:
         return json.dumps(row).encode() + b"\n"
 
 
-def _write_page(document: Replay, path: Path) -> None:
+def _write_page(document: Replay, name: str) -> None:
     from rymd.viewer.offline import offline_page
 
-    try:
-        path.write_text(offline_page(document), encoding="utf-8")
-    except OSError as error:
-        raise click.BadParameter(f"{path}: {error.strerror}", param_hint="--html") from None
-    note(f"Wrote {printable(path)}. Open it in a browser.")
+    page = offline_page(document).encode()
+    if name == "-":
+        click.echo(page, nl=False)
+        return
+    out_files.refuse_to_replace(name, "--html", out_files.is_viewer_page)
+    out_files.write(name, "--html", page)
+    note(f"Wrote {printable(name)}. Open it in a browser.")

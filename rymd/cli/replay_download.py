@@ -52,6 +52,9 @@ def download(out: str, server: str, as_json: bool, **filters: Any) -> None:
             archive = Archive(file, gzipped=out.endswith(".gz"))
             if out != "-" and Path(out).is_file():
                 archive.resume(name)
+                if archive.last_match:
+                    last = printable(archive.last_match, 40)
+                    note(f"Going on after match {last}. For earlier ones, name a new --out.")
             _fill(archive, ladder, filters)
     except LadderError:
         if new_file and not archive.added:
@@ -99,6 +102,8 @@ def _fill(archive: Archive, ladder: Remote, filters: dict[str, Any]) -> None:
 def _batches(ladder: Remote, query: dict[str, Any]) -> Iterator[list[bytes]]:
     """Whole lines as they arrive. Raises `_CutOff` unless the reply came to its proper end."""
     with ladder.open("GET", "/replays", query=query, headers={"Accept-Encoding": "gzip"}) as reply:
+        if reply.headers.get_content_type() == "application/json":
+            raise ladder.not_a_ladder()
         inflater = zlib.decompressobj(GZIP) if reply.headers["Content-Encoding"] == "gzip" else None
         rest = b""
         try:

@@ -1,18 +1,18 @@
 """`rymd audit` and `rymd backup`."""
 
-import json
 import sys
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
+from rymd.cli.output import json_option, print_json
 from rymd.cli.serve import data_option, settings_for
 
 
 @click.command()
 @data_option
-@click.option("--json", "as_json", is_flag=True, help="Report as JSON.")
+@json_option
 def audit(data: Path | None, as_json: bool) -> None:
     """Re-play every match and recompute every rating."""
     from rich.console import Console
@@ -36,7 +36,7 @@ def audit(data: Path | None, as_json: bool) -> None:
             session, lambda done, of: progress.update(bar, completed=done, total=of)
         )
     if as_json:
-        click.echo(json.dumps({"ok": not report.differences, **asdict(report)}))
+        print_json({"ok": not report.differences, **asdict(report)})
     else:
         for line in report.first_differences:
             click.echo(line)
@@ -48,9 +48,13 @@ def audit(data: Path | None, as_json: bool) -> None:
 @click.command()
 @click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
 @data_option
-def backup(file: Path, data: Path | None) -> None:
+@json_option
+def backup(file: Path, data: Path | None, as_json: bool) -> None:
     """Copy an embedded ladder to one file, even while it runs."""
     from rymd.ladder.backup import back_up
 
     back_up(settings_for(data), file)
-    click.echo(f"Wrote {file}. To restore it, copy it to rymd.db in an empty data folder.")
+    if as_json:
+        print_json({"file": str(file), "bytes": file.stat().st_size})
+    else:
+        click.echo(f"Wrote {file}. To restore it, copy it to rymd.db in an empty data folder.")

@@ -29,6 +29,8 @@ def sample_game(view: View, rng: random.Random | None = None, cards: CardSet | N
 
     What it has not seen is shuffled anew on each call. `cards` is the set that the view is of.
     """
+    if rng is not None and not hasattr(rng, "shuffle"):
+        raise TypeError(f"rng must be a random.Random, not {type(rng).__name__}")
     cards = cards or standard_cards()
     try:
         if (name := view["match"]["cards"]) != cards.name:

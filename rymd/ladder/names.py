@@ -5,14 +5,14 @@ import re
 from rymd.ladder.errors import Invalid
 
 HOUSE_PREFIX = "house-"
+NAME_RULE = "A name is 2 to 32 of A-Z, a-z, 0-9, - and _, and starts with a letter or digit."
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{1,31}")
 
 
 def new_name(text: str) -> str:
     name = text.strip()
     if not _NAME.fullmatch(name):
-        rule = "A name is 2 to 32 of A-Z, a-z, 0-9, - and _, and starts with a letter or digit."
-        raise Invalid("name", rule)
+        raise Invalid("name", NAME_RULE)
     if name.lower().startswith(HOUSE_PREFIX):
         raise Invalid("name", f"Names that start with {HOUSE_PREFIX} are reserved.")
     return name

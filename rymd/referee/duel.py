@@ -13,10 +13,11 @@ from statistics import fmean
 
 from rymd.bots.file_process import end_with_parent
 from rymd.errors import RymdError
+from rymd.game.replay import FAULTS_TO_FORFEIT
 from rymd.game.scoring import LINES
 from rymd.referee.evidence import Evidence
 from rymd.referee.faults import OwnTrouble
-from rymd.referee.local import Conditions, Table, name_of
+from rymd.referee.local import Conditions, Table, kind_of, name_of
 from rymd.referee.match import Outcome
 
 GAMES_A_DEAL = 2
@@ -113,7 +114,7 @@ async def play_deal(table: Table, duel: Duel, number: int) -> list[GameScore]:
     for seating in (sides, [_SWAPPED[side] for side in sides]):
         bots = [getattr(duel, side) for side in seating]
         outcome = await table.play(bots, seed)
-        _stop_if_silent(outcome, bots)
+        _stop_if_absent(outcome, bots)
         games.append(_score(outcome, seating))
     return games
 
@@ -133,13 +134,16 @@ def _work(duel: Duel, numbers: range, sender: Connection) -> None:
         sender.send(RymdError(f"This machine cannot run so many games at once: {error}."))
 
 
-def _stop_if_silent(outcome: Outcome, bots: list[str]) -> None:
-    """A dead or hanging bot would make each game take seconds, and tell nothing of its play."""
+def _stop_if_absent(outcome: Outcome, bots: list[str]) -> None:
+    """A bot that is dead, hangs or refuses every request tells nothing of its play."""
     for fault in outcome.faults:
-        forfeit_step = outcome.record["result"][fault["seat"]].get("forfeit_step")
-        if fault["step"] == forfeit_step and fault["kind"] in ("timeout", "unreachable"):
-            name = name_of(bots[fault["seat"]])
-            raise RymdError(f"{name} does not answer ({fault['kind']}). {fault['message']}")
+        bot, kind = bots[fault["seat"]], fault["kind"]
+        if fault["step"] != outcome.record["result"][fault["seat"]].get("forfeit_step"):
+            continue
+        if kind in ("timeout", "unreachable"):
+            raise RymdError(f"{name_of(bot)} does not answer ({kind}). {fault['message']}")
+        if kind == "bad_status" and fault["step"] < FAULTS_TO_FORFEIT and kind_of(bot) == "url":
+            raise RymdError(f"{name_of(bot)} makes no move. {fault['message']}")
 
 
 def _score(outcome: Outcome, seating: list[str]) -> GameScore:

@@ -7,7 +7,7 @@ import time
 import pytest
 
 from tests.support.authoring import RYMD, bot_file, environment, rymd, rymd_json
-from tests.support.wire_bots import dead_url, wire_bot
+from tests.support.wire_bots import dead_url, response, wire_bot
 
 
 def duel(*arguments, **options):
@@ -89,6 +89,11 @@ def test_a_bot_that_never_answers_ends_the_duel(tmp_path, body, kind):
 def test_a_dead_url_ends_the_duel():
     with dead_url() as url:
         assert "Is the bot running" in rymd("duel", "random", url, status=1).stderr
+
+
+def test_a_url_that_refuses_every_request_ends_the_duel():
+    with wire_bot(lambda request: [response(b"", 401)]) as bot:
+        assert "secret" in rymd("duel", bot.url, "random", status=1).stderr
 
 
 def test_wrong_usage(tmp_path):

@@ -115,8 +115,15 @@ def test_a_file_that_is_no_download_is_left_alone(tmp_path, name, content):
     assert out.read_bytes() == content
 
 
-def test_a_server_that_is_no_ladder_leaves_no_file(tmp_path):
-    with wire_bot(lambda request: [response(b"<html>\n</html>\n")]) as site:
+@pytest.mark.parametrize(
+    "reply",
+    [
+        response(b"<html>\n</html>\n"),
+        response(b'{"protocol": 1}', 200, "Content-Type: application/json"),
+    ],
+)
+def test_a_server_that_is_no_ladder_leaves_no_file(tmp_path, reply):
+    with wire_bot(lambda request: [reply]) as site:
         said = rymd("replay", "download", "--server", site.url, cwd=tmp_path, status=1).stderr
     assert "does not answer like a Rymd ladder" in said
     assert list(tmp_path.iterdir()) == []

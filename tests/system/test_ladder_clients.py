@@ -36,7 +36,7 @@ def test_register_makes_the_account_once_and_keeps_its_token(live_ladder, tmp_pa
         run("register", "one", f"{bot.url}new", "--owner", "ada", "--max-concurrent", 1)
         moved = ladder.get("bots/one", by="ada")
         assert (moved["url"], moved["version"], moved["max_concurrent"]) == (f"{bot.url}new", 2, 1)
-        assert "2 to 32" in run("register", "a/b", bot.url, "--owner", "ada", status=1).stderr
+        assert "2 to 32" in run("register", "a/b", bot.url, "--owner", "ada", status=2).stderr
 
         elsewhere = partial(user_of(ladder, tmp_path / "laptop"), "register", "two", bot.url)
         assert "--token" in elsewhere("--owner", "ada", "--invite", "sesame", status=1).stderr
@@ -58,6 +58,17 @@ def test_register_gives_a_bots_own_secret_and_replaces_a_stale_token(live_ladder
             said = run("register", "one", bot.url, "--owner", "ada", RYMD_SECRET=secret).stdout
         assert said.startswith(outcome)
         assert secret not in said
+
+
+def test_a_failed_move_leaves_a_bot_its_secret(live_ladder, tmp_path):
+    ladder = live_ladder(ladder_interval="off").start_parts(workers=0)
+    register, secret = partial(user_of(ladder, tmp_path), "register", "one"), new_secret()
+    serve = (*RYMD, "bot", "serve", "greedy", "--owner", "ada", "--port", 0, "--secret", secret)
+    with listening(*serve) as bot, dead_url() as dead:
+        register(bot.url, "--owner", "ada", "--secret", secret)
+        for url in (dead, bot.url):
+            register(url, "--owner", "ada", "--secret", new_secret(), status=1)
+        assert ladder.ok("POST", "bots/one/check", by="admin")["status"] == "active"
 
 
 def test_standings_are_shown_and_watching_outlasts_a_restart(live_ladder, tmp_path):

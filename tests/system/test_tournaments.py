@@ -94,7 +94,7 @@ def test_a_live_final_from_the_command_line(live_ladder):
 
     assert "is finished" in run("advance", 2, status=1).stderr
     assert "no tournament 9" in run("show", 9, status=1).stderr
-    assert "Bad hour" in run("create", "Cup", "--repeat", "0 24 * * *", status=1).stderr
+    assert "Bad hour" in run("create", "Cup", "--repeat", "0 24 * * *", status=2).stderr
     assert "refused the admin" in run("cancel", 2, "--token", "wrong", status=1).stderr
     assert "RYMD_ADMIN_TOKEN" in run("cancel", 2, "--data", ladder.folder, status=2).stderr
 

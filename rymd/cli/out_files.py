@@ -1,0 +1,53 @@
+"""Files that a command writes. Each may replace an earlier one of its kind, but nothing else."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from rymd.game.replay import FORMAT
+from rymd.text import printable
+
+_ENOUGH_TO_TELL = 4 << 20
+
+
+def is_local_replay(content: bytes) -> bool:
+    """One game of `rymd play`, and not a download."""
+    marks = f'"format": "{FORMAT}"'.encode(), b'"match": null'
+    return content.startswith(b"{") and all(content.count(mark) == 1 for mark in marks)
+
+
+def is_viewer_page(content: bytes) -> bool:
+    return bool(re.match(rb"\s*<!doctype html>.*<rymd-viewer ", content, re.DOTALL))
+
+
+def refuse_to_replace(name: str, option: str, is_same_kind: Callable[[bytes], bool]) -> None:
+    path = Path(name)
+    try:
+        if name == "-" or not path.is_file():
+            return
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rb") as file:
+            content = file.read(_ENOUGH_TO_TELL)
+        if not content or is_same_kind(content):
+            return
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        pass
+    except OSError as error:
+        raise _refusal(name, option, f": {error.strerror}") from None
+    raise _refusal(name, option, " holds something else. Choose another name, or delete it.")
+
+
+def write(name: str, option: str, content: bytes) -> None:
+    """Gzipped if the name ends in .gz."""
+    path = Path(name)
+    try:
+        path.write_bytes(gzip.compress(content) if path.suffix == ".gz" else content)
+    except OSError as error:
+        raise _refusal(name, option, f": {error.strerror}") from None
+
+
+def _refusal(name: str, option: str, why: str) -> click.BadParameter:
+    return click.BadParameter(printable(name, 4096) + why, param_hint=option)

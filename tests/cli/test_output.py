@@ -1,0 +1,46 @@
+"""What commands write never costs the user a file, or a traceback."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.authoring import RYMD, environment, rymd
+from tests.support.games import first_move, replay_of
+
+DOWNLOAD = json.dumps(replay_of(first_move, first_move, match="7")) + "\n"
+
+
+@pytest.mark.parametrize("name", ["game.json", "game.json.gz"])
+def test_a_game_and_its_page_replace_earlier_ones(tmp_path, name):
+    game, page, written = tmp_path / name, tmp_path / "game.html", []
+    for seed in "ab":
+        rymd("play", "greedy", "random", "--seed", seed, "--out", game)
+        rymd("replay", "show", game, "--html", page)
+        written.append(page.read_text())
+    assert written[0] != written[1] == rymd("replay", "show", game, "--html", "-").stdout
+
+
+@pytest.mark.parametrize("name", ["bot.py", "mine.gz"])
+@pytest.mark.parametrize("content", ["def move(view): ...", DOWNLOAD], ids=["source", "download"])
+def test_no_other_file_is_replaced(tmp_path, name, content):
+    (mine := tmp_path / name).write_text(content)
+    for command in (["play", "greedy", "random", "--out"], ["replay", "show", "-", "--html"]):
+        assert "holds something else" in rymd(*command, mine, stdin=DOWNLOAD, status=2).stderr
+    assert mine.read_text() == content
+
+
+@pytest.mark.parametrize("command", ["show", "views"])
+def test_a_full_disk_is_one_line(command):
+    with Path("/dev/full").open("w") as full:
+        streams = {"input": DOWNLOAD, "stdout": full, "stderr": subprocess.PIPE, "text": True}
+        done = subprocess.run([*RYMD, "replay", command, "-"], env=environment(), **streams)
+    [line] = done.stderr.splitlines()
+    assert done.returncode == 1
+    assert "No space left" in line
+
+
+def test_letters_that_the_output_cannot_hold_are_replaced():
+    played = rymd("play", "greedy", "random", "--seed", "a星", PYTHONIOENCODING="cp1252")
+    assert "Seed: a?" in played.stdout
